@@ -1,0 +1,118 @@
+"""A user's SUMO configuration, gathered into copies that cannot write beside the originals."""
+
+import re
+import xml.etree.ElementTree as ET
+from collections.abc import Mapping
+from pathlib import Path, PureWindowsPath
+from urllib.parse import unquote
+
+from sumo_networks.errors import InputError
+from sumo_networks.programs import run_program
+from sumo_networks.settings import existing_file
+from sumo_networks.xml_files import open_xml, read_xml, to_bytes
+
+MAX_INPUT_BYTES = 2_000_000_000
+MAX_INCLUDE_DEPTH = 20
+OUTPUT_FOLDER = "outputs"
+INPUT_OPTION = re.compile(
+    r"(net-file|route-files|additional-files|weight-files|load-state|.*input-file|astar\..*|.*replay\.files)"
+)
+OUTPUT_OPTION = re.compile(
+    r"(.*[-.]output|(.*-)?log|netstate-dump|save-state\.(prefix|files)|device\.(ssm|toc)\.file|.*jupedsim\.(wkt|py))"
+)
+NOWHERE = {"NUL", "nul", "/dev/null"}
+# In these elements "file" is read; everywhere else it is written.
+ELEMENTS_THAT_READ = {"calibrator", "rerouter", "variableSpeedSign"}
+NAMES_A_FILE = re.compile(rb"""\b(file|output|dest|href)\s*=|\bkey\s*=\s*["'][\w.]*file["']""")
+
+
+def read_options(config: Path | None, extra: Mapping[str, str | bool]) -> dict[str, str]:
+    """The options under their full names, as SUMO itself understands the file and the extras."""
+    arguments = [
+        f"--{name}={str(value).lower() if isinstance(value, bool) else value}"
+        for name, value in extra.items()
+    ]
+    if config:
+        if not list(read_xml(config)):
+            raise InputError(f"{config} sets no options; a SUMO configuration is expected")
+        arguments.append(f"--configuration-file={config.name}")
+    saved = run_program(
+        "sumo", [*arguments, "--save-configuration=stdout"], config.parent if config else Path()
+    )
+    sections = ET.fromstring(saved[saved.index("<sumoConfiguration") :])
+    return {
+        option.tag: option.attrib["value"]
+        for section in sections
+        if section.tag != "gui_only"
+        for option in section
+    }
+
+
+def input_path(folder: Path, value: str) -> Path:
+    return folder / unquote(value.strip())  # SUMO reads %20 as a space
+
+
+class Gatherer:
+    """Collects the files that a scenario reads and points all that it writes into a run's own folder.
+
+    `shared` files serve every run. A file that names outputs goes into `per_run`, because SUMO writes
+    an output beside the file that names it.
+    """
+
+    def __init__(self) -> None:
+        self.shared: dict[str, bytes] = {}
+        self.per_run: dict[str, bytes] = {}
+        self._names: dict[Path, str] = {}
+
+    def localize(self, option: str, value: str, folder: Path) -> str:
+        """The option's value with each file replaced by the name of its copy or its output."""
+        paths = [part.strip() for part in value.split(",") if part.strip()]
+        if INPUT_OPTION.fullmatch(option):
+            scan = option in ("route-files", "additional-files")
+            return ",".join(self._input(input_path(folder, path), scan) for path in paths)
+        if OUTPUT_OPTION.fullmatch(option):
+            return ",".join(self._output(folder, path) for path in paths)
+        return value
+
+    def _input(self, path: Path, scan: bool) -> str:
+        if existing_file(path).stat().st_size > MAX_INPUT_BYTES:
+            raise InputError(f"{path} is over the limit of {MAX_INPUT_BYTES / 1e9:.0f} GB for an input")
+        if scan and _names_files(path):
+            return self._rewritten(path, depth=0)
+        name = self._name(path)
+        self.shared[name] = path.read_bytes()
+        return name
+
+    def _rewritten(self, path: Path, depth: int) -> str:
+        if depth > MAX_INCLUDE_DEPTH:
+            raise InputError(f"{path} includes itself")
+        root = read_xml(path)
+        for element in root.iter():
+            keys = [key for key in ("file", "output", "dest", "href") if element.get(key)]
+            if element.tag == "param" and element.get("key", "").endswith("file") and element.get("value"):
+                keys = ["value"]
+            for key in keys:
+                if key == "href" or (key == "file" and element.tag in ELEMENTS_THAT_READ):
+                    element.set(key, self._rewritten(path.parent / element.attrib[key], depth + 1))
+                else:
+                    element.set(key, self._output(path.parent, element.attrib[key]))
+        name = self._name(path).removesuffix(".gz")
+        self.per_run[name] = to_bytes(root)
+        return name
+
+    def _output(self, folder: Path, path: str) -> str:
+        return "NUL" if path in NOWHERE else f"{OUTPUT_FOLDER}/{self._name(folder / path)}"
+
+    def _name(self, path: Path) -> str:
+        """A flat name, unique to the file, without the characters that SUMO reads as lists or sockets."""
+        path = path.resolve()
+        if path not in self._names:
+            name = re.sub(r"[^A-Za-z0-9_.-]", "_", PureWindowsPath(path).name)
+            taken = {other.lower() for other in self._names.values()}
+            self._names[path] = f"{len(taken)}-{name}" if name.lower() in taken else name
+        return self._names[path]
+
+
+def _names_files(path: Path) -> bool:
+    with open_xml(path) as stream:
+        return bool(NAMES_A_FILE.search(stream.read()))

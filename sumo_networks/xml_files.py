@@ -1,0 +1,51 @@
+"""Reading and writing SUMO's XML files."""
+
+import gzip
+import xml.etree.ElementTree as ET
+import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import IO, cast
+
+from sumo_networks.errors import InputError
+from sumo_networks.settings import existing_file
+
+
+def document(tag: str, schema: str) -> ET.Element:
+    """A root element that declares its schema; without one, SUMO accepts misspelled attributes."""
+    return ET.Element(
+        tag,
+        {
+            "xmlns:xsi": "http://www.w3.org/2001/XMLSchema-instance",
+            "xsi:noNamespaceSchemaLocation": f"http://sumo.dlr.de/xsd/{schema}.xsd",
+        },
+    )
+
+
+def add(parent: ET.Element, tag: str, **attributes: object) -> ET.Element:
+    """Append a child. A trailing underscore frees a Python keyword, as in `from_`."""
+    return ET.SubElement(
+        parent, tag, {key.removesuffix("_"): str(value) for key, value in attributes.items()}
+    )
+
+
+def to_bytes(root: ET.Element) -> bytes:
+    ET.indent(root, "    ")
+    return ET.tostring(root, encoding="utf-8", xml_declaration=True) + b"\n"
+
+
+@contextmanager
+def open_xml(path: Path) -> Iterator[IO[bytes]]:
+    """Open a plain or gzipped file, and name it if it turns out broken while it is parsed."""
+    opener = gzip.open if existing_file(path).suffix.lower() == ".gz" else open
+    try:
+        with opener(path, "rb") as stream:
+            yield cast(IO[bytes], stream)
+    except (ET.ParseError, EOFError, gzip.BadGzipFile, zlib.error) as error:
+        raise InputError(f"{path} is cut short or is not XML: {error}") from None
+
+
+def read_xml(path: Path) -> ET.Element:
+    with open_xml(path) as stream:
+        return ET.parse(stream).getroot()
