@@ -1,0 +1,9 @@
+"""Measurement: trajectories in; merges, resilience indicators and ordinary outcomes out."""
+
+from resilience.analyzer import Analysis, analyze_tracks
+from resilience.index import INDICATORS
+from resilience.readers.plain import analyze
+from resilience.settings import IndexSettings
+from resilience.tracks import Tracks
+
+__all__ = ["INDICATORS", "Analysis", "IndexSettings", "Tracks", "analyze", "analyze_tracks"]

@@ -1,0 +1,101 @@
+"""From one site's tracks to its scored merges."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from resilience.events import MergeEvent, find_events
+from resilience.index import INDICATORS
+from resilience.outcomes import Exposure, measure_exposure
+from resilience.scoring import CURVES, PHASE_COLUMNS, Scorer
+from resilience.settings import IndexSettings
+from resilience.tracks import STEP_S, Tracks
+from sumo_networks.site import Floats
+
+EVENT_COLUMNS = (
+    *(
+        "site",
+        "vehicle",
+        "is_cav",
+        "follower",
+        "cohort",
+        "start_s",
+        "crossing_s",
+        "completion_s",
+        "crossing_m",
+    ),
+    *("excluded", *INDICATORS, *PHASE_COLUMNS),
+)
+
+
+@dataclass(frozen=True)
+class Analysis:
+    scorer: Scorer
+    events: pd.DataFrame  # EVENT_COLUMNS, one row per merge
+    curves: Floats  # (merges, CURVES, window samples); NaN for an excluded merge
+    exposure: Exposure
+
+    @property
+    def why_no_merges(self) -> str:
+        """The likely cause if no merge could be scored, else nothing."""
+        bodies = self.scorer.tracks.bodies
+        if (self.events["excluded"] == "").any():
+            return ""
+        if len(self.events):
+            return f"every merge was excluded (mostly: {self.events['excluded'].mode()[0]})"
+        if not bodies["from_ramp"].any():
+            return "no vehicle used the ramp"
+        if (bodies["from_ramp"] == bodies["on_ramp"]).all():
+            return "ramp vehicles never reached the merge; a signal or a queue may hold them"
+        return "ramp vehicles reached the acceleration lane, but none entered the mainline"
+
+
+def analyze_tracks(
+    tracks: Tracks, settings: IndexSettings, warmup_s: float = 0.0, site: str = "site"
+) -> Analysis:
+    scorer = Scorer(tracks, settings)
+    first_step = tracks.first_step + round(warmup_s / STEP_S)
+    events = find_events(tracks, settings)
+    curves = np.full((len(events), len(CURVES), len(scorer.window(0))), np.nan)
+    rows = []
+    for number, event in enumerate(events):
+        row = {"site": site, **_describe(tracks, event), "excluded": _exclusion(scorer, event, first_step)}
+        if not row["excluded"] and event.completion_step is not None:
+            steps = scorer.window(event.completion_step)
+            event_curves = scorer.curves(event.cohort, steps)
+            if indicators := scorer.indicators(event_curves, steps):
+                curves[number] = event_curves
+            row |= indicators or {"excluded": "no follower"}
+        rows.append(row)
+    return Analysis(scorer, event_table(rows), curves, measure_exposure(scorer, first_step))
+
+
+def event_table(rows: list[dict[str, Any]]) -> pd.DataFrame:
+    numbers = [name for name in EVENT_COLUMNS if name in INDICATORS or name.endswith(("_s", "_m"))]
+    types = dict.fromkeys(EVENT_COLUMNS, "string") | dict.fromkeys(numbers, "float64")
+    return pd.DataFrame(rows, columns=EVENT_COLUMNS).astype(types | {"is_cav": "Int8", "cohort": "int64"})
+
+
+def _describe(tracks: Tracks, event: MergeEvent) -> dict[str, Any]:
+    return {
+        "vehicle": tracks.names[event.track],
+        "is_cav": None if tracks.is_cav is None else int(tracks.is_cav[event.track]),
+        "follower": tracks.names[event.cohort[0]] if len(event.cohort) else "",
+        "cohort": len(event.cohort),
+        "start_s": event.start_step * STEP_S,
+        "crossing_s": event.crossing_step * STEP_S,
+        "completion_s": None if event.completion_step is None else event.completion_step * STEP_S,
+        "crossing_m": event.x_m,
+    }
+
+
+def _exclusion(scorer: Scorer, event: MergeEvent, first_step: int) -> str:
+    if event.completion_step is None:
+        return "not completed"
+    if event.completion_step < first_step:
+        return "warm-up"
+    if not scorer.covers(scorer.window(event.completion_step)):
+        return "window not covered"
+    return "" if len(event.cohort) else "no follower"

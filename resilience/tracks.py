@@ -1,0 +1,159 @@
+"""Trajectories at one site, on the 0.5 s grid on which everything is scored."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from resilience.ttc import BODY, Records
+from sumo_networks import InputError, Layout
+from sumo_networks.site import LINE_TOLERANCE_M, Bools, Floats, Ints
+
+STEP_S = 0.5
+MAX_GRID_ROWS = 100_000_000
+MIN_LATERAL_MPS = 0.2  # slower drift is noise, not a lane change
+BREAK_S = 5.0  # a longer absence starts a new track
+BREAK_BACK_M = 50.0  # and so does a jump back, as on a ring road
+
+
+@dataclass(frozen=True)
+class Samples:
+    """Raw observations in any order and at any rate. All arrays have one entry per row, but `names`."""
+
+    names: NDArray[np.object_]  # (vehicles,)
+    vehicle: Ints  # index into names
+    time_s: Floats
+    x_m: Floats  # body center along the road
+    y_m: Floats  # body center across it: 0 in the target lane, positive away from the ramp
+    speed_mps: Floats
+    length_m: Floats
+    width_m: Floats
+    from_ramp: Bools | None = None  # None: judged from where each vehicle is first seen
+    is_cav: Bools | None = None  # None: unknown
+
+
+@dataclass(frozen=True)
+class Tracks:
+    """One row per track and grid time, sorted by track and then time. A track is one vehicle's visit."""
+
+    layout: Layout
+    first_step: int  # the recording covers these grid times, vehicles or none
+    last_step: int
+    names: NDArray[np.object_]  # (tracks,)
+    is_cav: Bools | None  # (tracks,)
+    first_row: Ints  # (tracks + 1,)
+    track: Ints  # (rows,)
+    step: Ints  # (rows,), time / STEP_S
+    bodies: Records  # (rows,) of BODY
+
+    @cached_property
+    def lane(self) -> Ints:
+        """Each row's physical lane, by its center."""
+        return np.floor((self.bodies["y"] + LINE_TOLERANCE_M) / self.layout.lane_width_m + 0.5).astype(
+            np.int64
+        )
+
+    @cached_property
+    def acceleration_mps2(self) -> Floats:
+        return _rate(self.bodies["speed"], self.first_row)
+
+    @cached_property
+    def order(self) -> Ints:
+        """The rows by time, and along the road within one time."""
+        x = self.bodies["x"] - self.bodies["x"].min(initial=0)
+        return np.argsort((self.step - self.first_step) * (x.max(initial=0) + 1) + x, kind="stable")
+
+    @cached_property
+    def _ordered_steps(self) -> Ints:
+        return self.step[self.order]
+
+    def rows_at(self, step: int) -> Ints:
+        """The rows of one instant, from the rearmost vehicle forward."""
+        start, end = np.searchsorted(self._ordered_steps, [step, step + 1])
+        return self.order[start:end]
+
+    def rows_of(self, tracks: Ints, steps: Ints) -> Ints:
+        """Shape (tracks, steps); -1 where a vehicle is not recorded."""
+        first = self.first_row[tracks, None]
+        rows = first + steps - self.step[first]
+        return np.where((rows >= first) & (rows < self.first_row[tracks + 1, None]), rows, -1)
+
+    def to_table(self) -> pd.DataFrame:
+        """The plain table, which `rampwise analyze` reads."""
+        table = {"time": self.step * STEP_S, "vehicle": pd.Categorical(self.names).take(self.track)}
+        table |= {name: self.bodies[name] for name in ("x", "y", "speed", "length", "width", "from_ramp")}
+        return pd.DataFrame(table | ({} if self.is_cav is None else {"is_cav": self.is_cav[self.track]}))
+
+
+def resample(samples: Samples, layout: Layout, period_s: tuple[float, float] | None = None) -> Tracks:
+    """Interpolate onto the grid. `period_s` is the time that the recording covers, if more than the samples do."""
+    order = np.lexsort((samples.time_s, samples.vehicle))
+    time_s = samples.time_s[order]
+    starts = _track_starts(samples.vehicle[order], time_s, samples.x_m[order])
+    ends = np.append(starts[1:], len(order))[: len(starts)]
+    first_steps = _step_at_or_after(time_s[starts])
+    counts = 1 - _step_at_or_after(-time_s[ends - 1]) - first_steps
+    if counts.sum() > MAX_GRID_ROWS:
+        raise InputError(
+            f"the recording fills over {MAX_GRID_ROWS:,} rows at {STEP_S} s; is its time in seconds?"
+        )
+    starts, ends, first_steps, counts = (values[counts > 0] for values in (starts, ends, first_steps, counts))
+    first_row = np.concatenate([[0], np.cumsum(counts)])
+    track = np.repeat(np.arange(len(counts)), counts)
+    step = np.arange(len(track)) - first_row[track] + first_steps[track]
+    before, weight = _locate(time_s, starts, ends, track, step * STEP_S)
+    lower, upper = order[before], order[np.minimum(before + 1, ends[track] - 1)]
+
+    bodies = np.zeros(len(track), BODY)
+    for name, values in (("x", samples.x_m), ("y", samples.y_m), ("speed", samples.speed_mps)):
+        bodies[name] = values[lower] + weight * (values[upper] - values[lower])
+    bodies["length"], bodies["width"] = samples.length_m[lower], samples.width_m[lower]
+    lateral = _rate(bodies["y"], first_row)
+    moving = np.minimum(np.abs(lateral), bodies["speed"]) >= MIN_LATERAL_MPS
+    bodies["lateral_speed"] = np.where(moving, lateral, 0.0)
+    edge_m = -layout.lane_width_m / 2 - LINE_TOLERANCE_M
+    first_seen_outside = (samples.y_m[order[starts]] < edge_m)[track]
+    bodies["from_ramp"] = first_seen_outside if samples.from_ramp is None else samples.from_ramp[lower]
+    bodies["on_ramp"] = bodies["from_ramp"] & (bodies["y"] < edge_m) & (bodies["x"] < layout.merge_start_m)
+
+    begin_s, end_s = period_s or (time_s.min(), time_s.max())
+    first_step, last_step = _step_at_or_after(np.array([begin_s, -end_s])) * [1, -1]
+    is_cav = None if samples.is_cav is None else samples.is_cav[order[starts]]
+    names = samples.names[samples.vehicle[order[starts]]]
+    return Tracks(layout, int(first_step), int(last_step), names, is_cav, first_row, track, step, bodies)
+
+
+def _track_starts(vehicle: Ints, time_s: Floats, x_m: Floats) -> Ints:
+    same_vehicle, pause_s = np.diff(vehicle) == 0, np.diff(time_s)
+    usual_s = np.median(pause_s[same_vehicle]) if same_vehicle.any() else 0.0
+    goes_on = same_vehicle & (pause_s <= max(BREAK_S, 3 * usual_s)) & (np.diff(x_m) > -BREAK_BACK_M)
+    return np.flatnonzero(np.concatenate([[True], ~goes_on])[: len(vehicle)])
+
+
+def _step_at_or_after(time_s: Floats) -> Ints:
+    return np.ceil(time_s / STEP_S - 1e-5).astype(np.int64)
+
+
+def _locate(time_s: Floats, starts: Ints, ends: Ints, track: Ints, grid_s: Floats) -> tuple[Ints, Floats]:
+    """For each grid time, its track's last sample at or before it, and the weight of the sample after."""
+    # Laid end to end on one clock, all tracks are searched in a single call.
+    spans_s = time_s[ends - 1] - time_s[starts] + 1
+    shift_s = np.cumsum(spans_s) - spans_s - time_s[starts]
+    counts = ends - starts
+    kept = np.arange(counts.sum()) + np.repeat(starts - (np.cumsum(counts) - counts), counts)
+    clock_s = time_s[kept] + np.repeat(shift_s, counts)
+    before = kept[np.searchsorted(clock_s, grid_s + shift_s[track] + 1e-5, side="right") - 1]
+    elapsed_s = grid_s - time_s[before]
+    between_s = time_s[np.minimum(before + 1, ends[track] - 1)] - time_s[before]
+    return before, np.divide(
+        elapsed_s, between_s, out=np.zeros(len(before)), where=(elapsed_s > 1e-5) & (between_s > 0)
+    )
+
+
+def _rate(values: Floats, first_row: Ints) -> Floats:
+    """The change per second since the row before; 0 at the start of a track."""
+    rate = np.diff(values, prepend=0.0) / STEP_S
+    rate[first_row[:-1]] = 0.0
+    return rate
