@@ -1,0 +1,70 @@
+"""What a strategy sees: one instant at one site."""
+
+from dataclasses import dataclass, fields, replace
+from typing import Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from sumo_networks.site import Bools, Floats, Ints
+
+
+@dataclass(frozen=True)
+class Physics:
+    """How the simulation moves vehicles, for strategies that predict it."""
+
+    step_s: float = 0.5
+    interval_s: float = 0.5  # between frames: the strategy's interval, in whole steps
+    ballistic: bool = False
+    lane_change_s: float = 3.0
+
+
+@dataclass(frozen=True)
+class Frame:
+    """Every array has one entry per vehicle, in no particular order.
+
+    x is 0 at the start of the acceleration lane. y and `lane` are 0 in the target lane and grow away
+    from the ramp, whichever side that is on; the ramp and its acceleration lane are lane -1.
+    """
+
+    time_s: float
+    physics: Physics
+    ids: NDArray[np.object_]
+    x_m: Floats  # body center
+    y_m: Floats
+    lane: Ints
+    speed_mps: Floats
+    acceleration_mps2: Floats
+    length_m: Floats
+    width_m: Floats
+    is_cav: Bools
+    commandable: Bools  # a CAV whose master is this site
+    from_ramp: Bools
+    exit_m: Floats  # where a CAV's route leaves the mainline; infinite if it stays, and for humans
+    free_speed_mps: Floats  # a CAV's desired speed on the mainline; a human's highest speed so far
+    headway_s: Floats
+    min_gap_m: Floats
+    max_accel_mps2: Floats
+    max_decel_mps2: Floats
+
+    @property
+    def next_s(self) -> float:
+        """The time of the next frame; a command that lasts until then lasts one control step."""
+        return self.time_s + self.physics.interval_s
+
+    @property
+    def front_m(self) -> Floats:
+        return self.x_m + self.length_m / 2
+
+    @property
+    def rear_m(self) -> Floats:
+        return self.x_m - self.length_m / 2
+
+    def in_lane(self, lane: int) -> Ints:
+        """The vehicles of one lane, the front one first."""
+        members = np.flatnonzero(self.lane == lane)
+        return members[np.argsort(-self.x_m[members], kind="stable")]
+
+    def select(self, vehicles: Ints | Bools) -> Self:
+        arrays = [field.name for field in fields(self) if isinstance(getattr(self, field.name), np.ndarray)]
+        return replace(self, **{name: getattr(self, name)[vehicles] for name in arrays})

@@ -1,0 +1,51 @@
+"""The payoff terms (Eqs 18 to 28)."""
+
+import math
+from collections.abc import Sequence
+from typing import NamedTuple
+
+MIN_SPEED_MPS = 5.0
+MIN_FIELD = 0.05
+
+
+class Terms(NamedTuple):
+    """One value for each of the three aims: payoffs, or their weights."""
+
+    speed: float
+    safety: float
+    comfort: float
+
+
+def speed_payoff(speed_mps: float, new_speed_mps: float) -> float:
+    """Eq 19, kept finite near a standstill."""
+    return (new_speed_mps - speed_mps) / max(speed_mps, MIN_SPEED_MPS)
+
+
+def safety_payoff(field: float, new_field: float) -> float:
+    """Eq 21, kept finite on an empty road and bounded below."""
+    return max(-1.0, (field - new_field) / max(field, MIN_FIELD))
+
+
+def comfort_payoff(accel_mps2: float, max_accel_mps2: float) -> float:
+    """Eq 22's second branch throughout: as printed, its first rewards harder acceleration."""
+    return -min(1.0, abs(accel_mps2) / max_accel_mps2)
+
+
+def own_payoff(terms: Terms, weights: Terms) -> float:
+    """Eq 18."""
+    return weights.speed * terms.speed + weights.safety * terms.safety + weights.comfort * terms.comfort
+
+
+def cooperative_payoff(own: float, other: float, eta: float) -> float:
+    """Eqs 23 and 24."""
+    return (1 - eta) * own + eta * other
+
+
+def disturbance_penalty(speeds_mps: Sequence[float]) -> float:
+    """Eqs 27 and 28."""
+    if not speeds_mps:
+        return 0.0
+    mean = sum(speeds_mps) / len(speeds_mps)
+    return -math.sqrt(sum((speed - mean) ** 2 for speed in speeds_mps) / len(speeds_mps)) / max(
+        mean, MIN_SPEED_MPS
+    )

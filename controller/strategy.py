@@ -1,0 +1,64 @@
+"""The contract between a strategy and the rest: frames in, commands and trace rows out."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Any, ClassVar, Literal, NamedTuple
+
+import numpy as np
+
+from controller.frame import Frame
+from sumo_networks import MergeSite, Model
+
+
+class Command(NamedTuple):
+    """What one CAV is asked to do until `until_s`, or until its next command replaces this one.
+
+    SUMO's safety checks stay on, so a speed may be clipped and a lane change refused. A vehicle
+    with no command in force is driven by SUMO alone.
+    """
+
+    vehicle: str
+    until_s: float
+    speed_mps: float | None = None  # drive this speed
+    cap_mps: float | None = None  # drive as usual, but no faster
+    lane: int | None = None  # move toward this physical lane
+    hold_lane: bool = False  # make no lane change of its own
+    role: Literal["", "merging", "yielding"] = ""  # its color in sumo-gui
+
+    def check(self) -> None:
+        """SUMO itself would accept a speed of NaN."""
+        for name, value in (("speed_mps", self.speed_mps), ("cap_mps", self.cap_mps)):
+            if value is not None and not 0 <= value < math.inf:
+                raise ValueError(f"{name}={value} for {self.vehicle} must be finite and not negative")
+        if math.isnan(self.until_s):
+            raise ValueError(f"until_s for {self.vehicle} is NaN")
+        if self.lane is not None and not float(self.lane).is_integer():
+            raise ValueError(f"lane={self.lane} for {self.vehicle} must be a whole number")
+
+
+@dataclass(frozen=True)
+class Decision:
+    commands: Sequence[Command] = ()
+    trace: list[dict[str, Any]] = field(default_factory=list)  # rows of plain values, stored as JSON
+
+
+class Strategy:
+    """One object per controlled site and run. Subclasses override `step`."""
+
+    interval_s: ClassVar[float] = 0.5
+    section: ClassVar[str] = "plugin"  # the settings section from which `Parameters` is filled
+    Parameters: ClassVar[type[Model]] = Model
+
+    def __init__(self, site: MergeSite, parameters: Any, rng: np.random.Generator) -> None:
+        self.site = site
+        self.parameters = parameters
+        self.rng = rng
+        self.timings_s: dict[str, list[float]] = {}  # wall-clock times worth reporting, by name
+
+    def step(self, frame: Frame) -> Decision:
+        return Decision()
+
+
+class Noncooperative(Strategy):
+    """SUMO's own car following and lane changing: the same fleet, and no commands."""

@@ -1,0 +1,162 @@
+"""The one place where commands reach vehicles: accept, apply, compare with what happened, expire."""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterable
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from controller.strategy import Command
+from controller.sumo.connection import Sumo
+from controller.sumo.grip import Grip
+from controller.sumo.observer import Observer, Snapshot
+from sumo_networks import MergeSite
+from sumo_networks.site import Kind, LanePlace
+
+LOWEST_CAP_MPS = 0.1
+SAME_SPEED_MPS = 0.1
+MOVED_LANES = 0.003
+SPEED_UP_MPS = 2.0  # more than a vehicle gains in one control step
+
+
+class Receipt(NamedTuple):
+    """One command over one control step: what was asked, and what came of it."""
+
+    time_s: float
+    site: str
+    vehicle: str
+    asked_speed_mps: float | None
+    asked_cap_mps: float | None
+    asked_lane: int | None
+    speed_mps: float | None
+    outcome: str  # "applied", "clipped", or "refused: " and why
+
+
+class _State(NamedTuple):
+    """A commanded vehicle at one instant."""
+
+    time_s: float
+    lane_id: str
+    place: LanePlace
+    front_m: float
+    across_lanes: float  # lateral position, in lanes from the target lane
+    speed_mps: float
+
+
+@dataclass
+class _Order:
+    command: Command
+    site: MergeSite
+    grip: Grip
+    applied: _State | None = None
+
+
+class Actuator:
+    def __init__(self, sumo: Sumo, observer: Observer) -> None:
+        self._sumo, self._observer = sumo, observer
+        self._orders: dict[str, _Order] = {}
+        self.receipts: list[Receipt] = []
+        self.hidden_loss_s: defaultdict[str, float] = defaultdict(float)
+
+    @property
+    def roles(self) -> dict[str, str]:
+        return {name: order.command.role for name, order in self._orders.items() if order.command.role}
+
+    def review(self, now: Snapshot) -> None:
+        """Write a receipt for each command of the step that has just passed."""
+        for name, order, state in self._states(now):
+            if state and order.applied:
+                self._write_receipt(order, order.applied, state)
+                if order.command.cap_mps is not None:
+                    self._count_hidden_loss(name, order.command.cap_mps, order.applied, state)
+
+    def accept(
+        self, site: MergeSite, commands: Iterable[Command], commandable: Collection[str], time_s: float
+    ) -> None:
+        for command in commands:
+            name = command.vehicle
+            if name not in commandable:
+                asked = (command.speed_mps, command.cap_mps, command.lane)
+                self.receipts.append(
+                    Receipt(time_s, site.name, name, *asked, None, "refused: not a CAV of this site")
+                )
+            elif order := self._orders.get(name):
+                order.command, order.site = command, site
+            else:
+                self._orders[name] = _Order(command, site, Grip(self._sumo, name))
+
+    def apply(self, now: Snapshot) -> None:
+        """Send the commands in force. A vehicle whose command has expired, or that has left, is given back."""
+        for name, order, state in self._states(now):
+            command = order.command
+            if state is None or command.until_s < now.time_s + 1e-6:
+                self._orders.pop(name).grip.release()
+                continue
+            order.applied = state
+            order.grip.set_speed(command.speed_mps)
+            order.grip.set_cap(None if command.cap_mps is None else max(LOWEST_CAP_MPS, command.cap_mps))
+            order.grip.hold_lane(command.hold_lane or command.lane is not None)
+            if command.lane is not None:
+                self._request_lane(order, state)
+
+    def forget(self, arrived: Iterable[str]) -> None:
+        for name in arrived:
+            self._orders.pop(name, None)
+
+    def release_all(self) -> None:
+        while self._orders:
+            self._orders.popitem()[1].grip.release()
+
+    def _states(self, now: Snapshot) -> list[tuple[str, _Order, _State | None]]:
+        rows = {vehicle: row for row, vehicle in enumerate(now.vehicle.tolist())} if self._orders else {}
+        fleet = self._observer.fleet
+        return [
+            (name, order, self._state(order.site, now, rows.get(fleet[name])))
+            for name, order in self._orders.items()
+        ]
+
+    def _state(self, site: MergeSite, now: Snapshot, row: int | None) -> _State | None:
+        if row is None or (lane_id := self._observer.lane_ids[now.lane[row]]) not in site.places:
+            return None
+        place = site.places[lane_id]
+        across_lanes = place.number + site.inward * now.offset_m.item(row) / place.width_m
+        return _State(
+            now.time_s, lane_id, place, now.front_m.item(row), across_lanes, now.speed_mps.item(row)
+        )
+
+    def _request_lane(self, order: _Order, state: _State) -> None:
+        physics = self._observer.physics
+        edge, _, index = state.lane_id.rpartition("_")
+        target = int(index) + order.site.inward * _direction(order.command, state)
+        # A request names a lane by its index, and indices shift from edge to edge: it must end on this one.
+        stays_on_edge = (
+            state.front_m + (state.speed_mps + SPEED_UP_MPS) * physics.interval_s < state.place.length_m
+        )
+        at_dead_end = order.site.kind is Kind.PARALLEL and state.lane_id == order.site.acceleration_lanes[-1]
+        if f"{edge}_{target}" in order.site.places and (stays_on_edge or at_dead_end):
+            order.grip.request_lane(target, physics.interval_s - physics.step_s)
+
+    def _write_receipt(self, order: _Order, before: _State, after: _State) -> None:
+        command, outcome = order.command, "applied"
+        direction = _direction(command, before)
+        if direction and direction * (after.across_lanes - before.across_lanes) < MOVED_LANES:
+            outcome = "refused: no lane change"
+        elif command.speed_mps is not None and abs(after.speed_mps - command.speed_mps) > SAME_SPEED_MPS:
+            outcome = "clipped"
+        asked = (command.speed_mps, command.cap_mps, command.lane)
+        self.receipts.append(
+            Receipt(before.time_s, order.site.name, command.vehicle, *asked, after.speed_mps, outcome)
+        )
+
+    def _count_hidden_loss(self, name: str, cap_mps: float, before: _State, after: _State) -> None:
+        """SUMO books 1 - speed / top speed per second as lost time, and takes a cap for the top speed."""
+        fleet = self._observer.fleet
+        traits = fleet.traits[fleet[name]]
+        desired_mps = min(traits["max_speed_mps"], traits["speed_factor"] * after.place.speed_limit_mps)
+        driven_m = after.speed_mps * (after.time_s - before.time_s)
+        self.hidden_loss_s[name] += driven_m * max(
+            0.0, 1 / max(LOWEST_CAP_MPS, cap_mps) - 1 / float(desired_mps)
+        )
+
+
+def _direction(command: Command, state: _State) -> int:
+    return 0 if command.lane is None else max(-1, min(1, int(command.lane) - state.place.number))

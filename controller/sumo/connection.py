@@ -1,0 +1,134 @@
+"""Starting SUMO on either back end, and making sure that it is gone afterwards."""
+
+import io
+import os
+import socket
+import subprocess
+import sys
+import threading
+import time
+from collections.abc import Iterator, Sequence
+from contextlib import chdir, contextmanager, redirect_stdout, suppress
+from pathlib import Path
+from typing import Any, Literal, TypeAlias
+
+import traci
+
+from controller.errors import SimulationError
+from sumo_networks import InputError
+from sumo_networks.programs import explain_failure, program, sumo_environment
+from sumo_networks.stage import LOG_FILE
+
+Sumo: TypeAlias = Any  # the libsumo module or a traci connection; they share one interface
+Backend = Literal["libsumo", "traci"]
+
+ANSWER_TIMEOUT_S = 120.0
+POLL_S = 0.01
+# Bound now, because importing libsumo replaces the first of them in traci.exceptions.
+TRACI_ERRORS = (traci.TraCIException, traci.FatalTraCIError, OSError)
+# libsumo holds one simulation per process; a second start would silently replace the first.
+_ONE_SIMULATION = threading.Lock()
+_children: set[subprocess.Popen[bytes]] = set()
+
+
+@contextmanager
+def in_process(config: Path) -> Iterator[Sumo]:
+    """SUMO inside this process. It opens no port."""
+    os.environ.update(sumo_environment())
+    try:
+        with _ONE_SIMULATION, redirect_stdout(io.StringIO()):  # it warns of a harmless pyarrow mismatch
+            import libsumo
+    except ImportError as error:
+        raise InputError(f"SUMO cannot load: {explain_failure(str(error)) or error}") from None
+    log = config.parent.absolute() / LOG_FILE
+    # From inside the run's folder SUMO sees only plain relative paths, whatever the folder is called.
+    with _ONE_SIMULATION, chdir(config.parent):
+        try:
+            try:
+                libsumo.start(["sumo", "-c", config.name])
+                yield libsumo
+            finally:
+                libsumo.close()
+        except (libsumo.TraCIException, libsumo.FatalTraCIError) as error:
+            raise _failure(error, log) from None
+
+
+@contextmanager
+def over_socket(config: Path, name: str = "sumo", options: Sequence[str] = ()) -> Iterator[Sumo]:
+    """SUMO or sumo-gui as a child process."""
+    port = _free_port()
+    log = config.parent / LOG_FILE
+    errors = log.with_suffix(".stderr")
+    command = [program(name), "-c", config.name, f"--remote-port={port}", *options]
+    with errors.open("wb") as stderr:
+        process = subprocess.Popen(
+            command,
+            cwd=config.parent,
+            env=os.environ | sumo_environment(),
+            stdout=subprocess.DEVNULL,
+            stderr=stderr,
+        )
+    _children.add(process)
+    try:
+        # A window may be paused for as long as its user likes.
+        sumo = connect(
+            "127.0.0.1", port, ANSWER_TIMEOUT_S, process, None if name == "sumo-gui" else ANSWER_TIMEOUT_S
+        )
+        yield sumo
+        sumo.close(wait=False)
+        process.wait(ANSWER_TIMEOUT_S)
+    except (*TRACI_ERRORS, subprocess.TimeoutExpired) as error:
+        if isinstance(error, OSError) and not isinstance(error, ConnectionError | TimeoutError):
+            raise
+        with suppress(subprocess.TimeoutExpired):
+            process.wait(1)  # let it finish its last words
+        raise _failure(error, errors, log) from None
+    finally:
+        process.kill()
+        process.wait()
+        _children.discard(process)
+        errors.unlink(missing_ok=True)
+
+
+def connect(
+    host: str,
+    port: int,
+    patience_s: float,
+    process: subprocess.Popen[bytes] | None,
+    answer_timeout_s: float | None,
+) -> Sumo:
+    """Connect as soon as SUMO listens: until then, its port is open to anyone."""
+    deadline = time.monotonic() + patience_s
+    while True:
+        try:
+            sumo = traci.connection.Connection(host, port, None, None, False)
+        except ConnectionRefusedError:
+            if time.monotonic() > deadline or (process and process.poll() is not None):
+                raise
+            time.sleep(POLL_S)
+        else:
+            sumo._socket.settimeout(answer_timeout_s)  # traci offers no timeout of its own
+            return sumo
+
+
+def kill_children() -> None:
+    """For a process that is about to exit without unwinding."""
+    for process in list(_children):
+        process.kill()
+
+
+def require_display() -> None:
+    if sys.platform == "linux" and not os.environ.get("DISPLAY"):
+        raise InputError("--gui needs a display, and DISPLAY is not set; leave --gui out, or use xvfb-run")
+
+
+def _free_port() -> int:
+    with socket.socket() as probe:
+        probe.bind(("127.0.0.1", 0))
+        return int(probe.getsockname()[1])
+
+
+def _failure(error: Exception, *logs: Path) -> SimulationError:
+    """SUMO's own message where there is one; the back ends say little more than "Process Error"."""
+    said = "".join(log.read_text("utf-8", "replace") for log in logs if log.exists())
+    return SimulationError(f"SUMO stopped: {explain_failure(said) or str(error).strip()}")

@@ -1,0 +1,57 @@
+"""Watching a run in sumo-gui."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from itertools import islice
+from pathlib import Path
+
+from controller.sumo.connection import Sumo, over_socket
+from controller.sumo.loop import ControlLoop
+from sumo_networks import MergeSite
+from sumo_networks.xml_files import add, document, to_bytes
+
+VIEW = "View #0"
+VIEW_FILE = "view.xml"
+MARGIN_M = 60.0
+COLORS = {
+    "hdv": (235, 235, 235, 255),
+    "cav": (60, 160, 255, 255),
+    "merging": (255, 130, 0, 255),
+    "yielding": (255, 40, 200, 255),
+}
+
+
+@contextmanager
+def open_window(config: Path, site: MergeSite, delay_ms: int) -> Iterator[Sumo]:
+    root = document("viewsettings", "viewsettings_file")
+    scheme = add(root, "scheme", name="real world")
+    add(scheme, "background", backgroundColor="214,226,208")
+    add(scheme, "vehicles", vehicleQuality=2, vehicle_exaggeration=1.6)
+    (config.parent / VIEW_FILE).write_bytes(to_bytes(root))
+    options = ["--start", "--quit-on-end", f"--delay={delay_ms}", f"--gui-settings-file={VIEW_FILE}"]
+    with over_socket(config, "sumo-gui", [*options, "--window-size=1400,600", "--window-pos=0,0"]) as sumo:
+        xs, ys = zip(*site.reference_line, strict=True)
+        if site.acceleration_lanes:
+            sumo.gui.setBoundary(VIEW, min(xs) - MARGIN_M, min(ys) - 10, max(xs) + MARGIN_M / 3, max(ys) + 10)
+        else:
+            reach_m = 2 * MARGIN_M
+            sumo.gui.setBoundary(VIEW, xs[0] - reach_m, ys[0] - reach_m, xs[0] + reach_m, ys[0] + reach_m)
+        yield sumo
+
+
+class Painter:
+    """Colors vehicles by kind, and by their part in a merge while they have one."""
+
+    def __init__(self, sumo: Sumo) -> None:
+        self._sumo = sumo
+        self._met = 0
+        self._roles: dict[str, str] = {}
+
+    def __call__(self, loop: ControlLoop) -> None:
+        fleet, roles = loop.observer.fleet, loop.actuator.roles
+        changed = {name for name in {*roles, *self._roles} if roles.get(name) != self._roles.get(name)}
+        changed.update(islice(fleet, self._met, None))
+        for name in changed.intersection(self._sumo.vehicle.getIDList()) if changed else ():
+            kind = "cav" if fleet.traits["is_cav"][fleet[name]] else "hdv"
+            self._sumo.vehicle.setColor(name, COLORS[roles.get(name, kind)])
+        self._met, self._roles = len(fleet), roles

@@ -1,0 +1,148 @@
+"""The control loop: step, observe, decide, actuate, record."""
+
+import time
+import traceback
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from controller.errors import StrategyError
+from controller.frame import Frame
+from controller.strategy import Command, Decision, Strategy
+from controller.sumo.actuator import Actuator, Receipt
+from controller.sumo.connection import Sumo
+from controller.sumo.observer import Observer, Snapshot
+from resilience.lane_samples import LaneSamples
+from resilience.tracks import STEP_S
+from sumo_networks.demand import CavRule
+
+
+@dataclass(frozen=True)
+class Recording:
+    """All that a run leaves behind."""
+
+    samples: LaneSamples
+    trace: list[dict[str, Any]]
+    receipts: list[Receipt]
+    hidden_loss_s: dict[str, float]
+    origins: dict[str, str]
+    cavs: int  # among `origins`
+    vehicle_types: set[str]
+    collisions: int
+    teleports: int
+    timings_s: dict[str, list[float]]
+
+
+class ControlLoop:
+    """Runs one strategy per site. Times are labeled as in SUMO's own outputs, by the step just made."""
+
+    def __init__(self, sumo: Sumo, strategies: Sequence[Strategy], is_cav: CavRule) -> None:
+        self._sumo, self._strategies = sumo, strategies
+        self.observer = Observer(
+            sumo, [strategy.site for strategy in strategies], is_cav, strategies[0].interval_s
+        )
+        self.actuator = Actuator(sumo, self.observer)
+        self._controls = type(strategies[0]).step is not Strategy.step
+        self._step_ms = round(self.observer.physics.step_s * 1000)
+        self._interval_ms = round(self.observer.physics.interval_s * 1000)
+        self._begin_ms = self._next_ms = round(sumo.simulation.getTime() * 1000)
+        self._trace: list[dict[str, Any]] = []
+        self._collided: set[frozenset[str]] = set()
+        self._teleports = 0
+        self._control_steps_s: list[float] = []
+
+    @property
+    def time_s(self) -> float:
+        return self._next_ms / 1000
+
+    def run(self, end_s: float, after_step: Sequence[Callable[["ControlLoop"], None]] = ()) -> None:
+        """Run to `end_s`; then give every vehicle back."""
+        while self.time_s < end_s:
+            self.step()
+            for listener in after_step:
+                listener(self)
+        self.finish()
+
+    def step(self) -> None:
+        simulation, now_ms = self._sumo.simulation, self._next_ms
+        self._sumo.simulationStep()
+        departed = simulation.getDepartedIDList()
+        for name in departed:
+            self.observer.fleet[name]  # meet it now: it may be gone before it reaches a site
+        if simulation.getCollidingVehiclesNumber():  # one collision is reported for as long as it lasts
+            self._collided |= {frozenset([hit.collider, hit.victim]) for hit in simulation.getCollisions()}
+        self._teleports += simulation.getStartingTeleportNumber()
+        if self._controls:
+            self.actuator.forget(simulation.getArrivedIDList())
+        decides = self._controls and (now_ms - self._begin_ms) % self._interval_ms == 0
+        grid_ms = round(STEP_S * 1000)
+        beside_grid = min(now_ms % grid_ms, -now_ms % grid_ms) < self._step_ms  # enough to interpolate
+        if decides or departed or beside_grid:
+            started = time.perf_counter()
+            now = self.observer.observe(now_ms / 1000)
+            if decides:
+                self._control(now)
+                self._control_steps_s.append(time.perf_counter() - started)
+        self._next_ms += self._step_ms
+
+    def remove_ramp_traffic(self) -> None:
+        """Take out the ramp vehicles that have just departed, for a placebo run."""
+        for name in self._sumo.simulation.getDepartedIDList():
+            if self.observer.fleet.origins.get(name) == "ramp":
+                self._sumo.vehicle.remove(name)
+
+    def finish(self) -> None:
+        self.actuator.release_all()
+        for name in self._sumo.simulation.getPendingVehicles():
+            self.observer.fleet[name]  # their wait counts as delay
+
+    def recording(self) -> Recording:
+        """Needs no SUMO, so it also serves after SUMO has gone."""
+        fleet = self.observer.fleet
+        timings_s = {"control_step": self._control_steps_s}
+        for strategy in self._strategies:
+            for name, values in strategy.timings_s.items():
+                timings_s.setdefault(name, []).extend(values)
+        return Recording(
+            samples=self.observer.samples((self._begin_ms / 1000, (self._next_ms - self._step_ms) / 1000)),
+            trace=self._trace,
+            receipts=self.actuator.receipts,
+            hidden_loss_s=dict(self.actuator.hidden_loss_s),
+            origins=fleet.origins,
+            cavs=int(fleet.traits["is_cav"][[fleet[name] for name in fleet.origins]].sum()),
+            vehicle_types=fleet.types,
+            collisions=len(self._collided),
+            teleports=self._teleports,
+            timings_s=timings_s,
+        )
+
+    def _control(self, now: Snapshot) -> None:
+        self.actuator.review(now)
+        for strategy, frame in zip(self._strategies, self.observer.frames(now), strict=True):
+            site = strategy.site
+            if site.why_uncontrolled:
+                continue
+            commandable = set(frame.ids[frame.commandable].tolist())
+            decision = _decide(strategy, frame)
+            self.actuator.accept(site, decision.commands, commandable, now.time_s)
+            self._trace += [{"time_s": now.time_s, "site": site.name, **row} for row in decision.trace]
+        self.actuator.apply(now)
+
+
+def _decide(strategy: Strategy, frame: Frame) -> Decision:
+    try:
+        decision = strategy.step(frame)
+        if not isinstance(decision, Decision) or not all(
+            isinstance(item, Command) for item in decision.commands
+        ):
+            raise TypeError("step() must return a Decision that holds Commands")
+        for command in decision.commands:
+            command.check()
+    except Exception as error:
+        own = [call for call in traceback.extract_tb(error.__traceback__) if call.name == "step"]
+        where = f" ({own[-1].filename}, line {own[-1].lineno})" if own else ""
+        message = (
+            f"{type(strategy).__name__} failed at {frame.time_s:g} s{where}: {type(error).__name__}: {error}"
+        )
+        raise StrategyError(message) from error
+    return decision
