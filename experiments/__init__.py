@@ -1,0 +1,21 @@
+"""Studies and everything a person sees: settings, runs, the result folder, statistics, reports, the command line."""
+
+from importlib import import_module
+from typing import Any
+
+# Imported on first use, so that `rampwise --help` need not load the numerical stack.
+_HOMES = {
+    "Results": "experiments.results",
+    "Settings": "experiments.config",
+    "Study": "experiments.study",
+    "load_settings": "experiments.config",
+    "load_study": "experiments.study",
+    "run_study": "experiments.sweep",
+}
+__all__ = list(_HOMES)
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module(_HOMES[name]), name)

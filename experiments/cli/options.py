@@ -1,0 +1,45 @@
+"""Options that several commands share."""
+
+from enum import StrEnum
+from pathlib import Path
+from typing import Annotated, Any
+
+from typer import Argument, Option
+
+
+class BackendName(StrEnum):
+    LIBSUMO = "libsumo"
+    TRACI = "traci"
+
+
+Scenario = Annotated[
+    Path | None, Argument(help="A YAML settings file or a .sumocfg. Default: the paper's road.")
+]
+Folder = Annotated[Path, Argument(help="A result folder.")]
+Out = Annotated[Path | None, Option(help="The result folder. Default: one of its own under results/.")]
+Jobs = Annotated[int | None, Option(min=1, max=1024, help="Runs at a time. Default: all cores.")]
+Scheduler = Annotated[str | None, Option(metavar="ADDRESS", help="Make the runs on this Dask scheduler.")]
+Backend = Annotated[BackendName, Option(help="SUMO in process, or over a socket. The results are the same.")]
+Vc = Annotated[float | None, Option(help="Demand as a share of capacity (traffic.vc).")]
+Cav = Annotated[float | None, Option(help="Share of CAVs, 0 to 1 (traffic.cav_share).")]
+Eta = Annotated[float | None, Option(help="Cooperation intensity, 0 to 1 (hcld.eta).")]
+Mu = Annotated[float | None, Option(help="Weight of safety in the index, 0 to 1 (index.mu).")]
+Duration = Annotated[float | None, Option(help="Simulated seconds (duration_s).")]
+Set = Annotated[list[str] | None, Option("--set", metavar="KEY=VALUE", help="Any setting; repeatable.")]
+Trajectories = Annotated[bool, Option(help="Store trajectories, which rescore and replay need.")]
+Patience = Annotated[float, Option(min=1, help="Seconds without a step after which a run counts as frozen.")]
+
+
+def changes(assignments: list[str] | None, **shortcuts: float | None) -> dict[str, Any]:
+    from experiments.config import parse_assignments
+
+    keys = {
+        "vc": "traffic.vc",
+        "cav": "traffic.cav_share",
+        "eta": "hcld.eta",
+        "mu": "index.mu",
+        "duration": "duration_s",
+    }
+    return parse_assignments(assignments or []) | {
+        keys[name]: value for name, value in shortcuts.items() if value is not None
+    }

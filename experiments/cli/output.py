@@ -1,0 +1,60 @@
+"""Results on stdout."""
+
+from collections.abc import Iterable
+from pathlib import Path
+
+import pandas as pd
+import typer
+from rich import box
+from rich.console import Console
+from rich.table import Table
+
+from experiments.findings import audit, cautions, findings
+from experiments.report.html import REPORT
+from experiments.results import Results
+from experiments.summary_tables import LEGEND, main_table, site_table
+
+MOST_ROWS = 40
+UNWRAPPED = 200
+
+
+def _console() -> Console:
+    plain = Console(markup=False, highlight=False, emoji=False)
+    if not plain.is_terminal:
+        plain.width = UNWRAPPED
+    return plain
+
+
+def show_table(table: pd.DataFrame) -> None:
+    grid = Table(box=box.SIMPLE_HEAD, pad_edge=False, collapse_padding=True)
+    grid.add_column(str(table.index.name or ""), overflow="fold")
+    for name in table.columns:
+        grid.add_column(str(name), justify="right", overflow="fold")
+    for row in table.itertuples(name=None):
+        grid.add_row(*map(str, row))
+    _console().print(grid)
+
+
+def say(lines: Iterable[str]) -> None:
+    for line in lines:
+        _console().print(line, soft_wrap=True)
+
+
+def where(folder: Path) -> str:
+    shown = folder.relative_to(Path.cwd()) if folder.is_relative_to(Path.cwd()) else folder
+    return f"Results: {shown}" + f"  (open {shown / REPORT})" * (folder / REPORT).exists()
+
+
+def show_study(results: Results) -> None:
+    """Print the outcome; exit with 1 if any run failed."""
+    if len(results.failed) < len(results.runs):
+        if len(table := main_table(results)) <= MOST_ROWS:
+            show_table(table)
+            say([LEGEND] * (len(results.strategies) > 1))
+        if len(results.cells) == 1 and len(results.scenario(0)["sites"]) > 1:
+            show_table(site_table(results, 0).rename_axis("Coupled resilience at"))
+        show_table(audit(results))
+        say(findings(results))
+    say([*cautions(results), where(results.folder)])
+    if len(results.failed):
+        raise typer.Exit(1)

@@ -1,0 +1,114 @@
+"""The commands that simulate: run, compare and sweep."""
+
+from pathlib import Path
+from typing import Annotated, Any
+
+from typer import Argument, Option
+
+from experiments.cli import options as o
+
+
+def run(
+    scenario: o.Scenario = None,
+    strategy: Annotated[str, Option(help="A built-in name, an entry point, or FILE.py:Class.")] = "ro-hcld",
+    seed: Annotated[int, Option(min=0)] = 1,
+    gui: Annotated[bool, Option("--gui", help="Watch it in sumo-gui.")] = False,
+    gui_delay: Annotated[int, Option(min=0, help="Milliseconds per step in sumo-gui.")] = 100,
+    backend: o.Backend = o.BackendName.LIBSUMO,
+    vc: o.Vc = None,
+    cav: o.Cav = None,
+    eta: o.Eta = None,
+    mu: o.Mu = None,
+    duration: o.Duration = None,
+    assignments: o.Set = None,
+    patience: o.Patience = 120,
+    out: o.Out = None,
+) -> None:
+    """Simulate one strategy on one seed."""
+    changes = o.changes(assignments, vc=vc, cav=cav, eta=eta, mu=mu, duration=duration)
+    study = _study(scenario, changes, strategies=[strategy], seeds=1, first_seed=seed)
+    _carry_out(
+        "run",
+        study,
+        out,
+        backend="gui" if gui else backend.value,
+        gui_delay_ms=gui_delay,
+        patience_s=patience,
+    )
+
+
+def compare(
+    scenario: o.Scenario = None,
+    strategies: Annotated[str | None, Option(metavar="A,B,C", help="The first is the baseline.")] = None,
+    seeds: Annotated[int, Option(min=1, help="How many seeds.")] = 10,
+    first_seed: Annotated[int, Option(min=0)] = 1,
+    jobs: o.Jobs = None,
+    scheduler: o.Scheduler = None,
+    backend: o.Backend = o.BackendName.LIBSUMO,
+    vc: o.Vc = None,
+    cav: o.Cav = None,
+    eta: o.Eta = None,
+    mu: o.Mu = None,
+    duration: o.Duration = None,
+    assignments: o.Set = None,
+    trajectories: o.Trajectories = True,
+    patience: o.Patience = 120,
+    out: o.Out = None,
+) -> None:
+    """Compare strategies on the same traffic, seed by seed."""
+    changes = o.changes(assignments, vc=vc, cav=cav, eta=eta, mu=mu, duration=duration)
+    study = _study(
+        scenario,
+        changes,
+        strategies=strategies,
+        seeds=seeds,
+        first_seed=first_seed,
+        trajectories=trajectories,
+    )
+    _carry_out(
+        "compare", study, out, jobs=jobs, scheduler=scheduler, backend=backend.value, patience_s=patience
+    )
+
+
+def sweep(
+    file: Annotated[
+        Path, Argument(metavar="STUDY", help="A study file, or a bundled study such as cav-share.")
+    ],
+    seeds: Annotated[int | None, Option(min=1, help="Instead of the study's number of seeds.")] = None,
+    jobs: o.Jobs = None,
+    scheduler: o.Scheduler = None,
+    assignments: o.Set = None,
+    trajectories: Annotated[bool | None, Option(help="Instead of the study's choice.")] = None,
+    patience: o.Patience = 120,
+    out: o.Out = None,
+) -> None:
+    """Run a study that varies any settings. Repeat the command to resume it."""
+    from experiments.study import load_study
+
+    study = load_study(file)
+    given = {
+        "scenario": study.scenario.changed(o.changes(assignments)),
+        "seeds": seeds,
+        "trajectories": trajectories,
+    }
+    study = study.changed({key: value for key, value in given.items() if value is not None})
+    _carry_out("sweep", study, out, jobs=jobs, scheduler=scheduler, patience_s=patience)
+
+
+def _study(scenario: Path | None, changes: dict[str, Any], **given: Any) -> Any:
+    from experiments.config import load_settings
+    from experiments.study import Study
+
+    study = Study(scenario=load_settings(scenario, changes))
+    return study.changed({key: value for key, value in given.items() if value is not None})
+
+
+def _carry_out(command: str, study: Any, out: Path | None, **machinery: Any) -> None:
+    from experiments.cli.output import show_study
+    from experiments.sweep import Machinery, default_folder, run_study
+
+    show_study(
+        run_study(
+            study, out or default_folder(command, study), Machinery(**machinery), report=command != "run"
+        )
+    )

@@ -1,0 +1,80 @@
+"""All settings of a run, from a file and from KEY=VALUE pairs."""
+
+from collections.abc import Iterable, Mapping
+from copy import deepcopy
+from pathlib import Path
+from typing import Any
+
+from pydantic import Field
+
+from controller.hcld.settings import HcldSettings
+from resilience.settings import IndexSettings
+from sumo_networks import InputError, Scenario
+from sumo_networks.settings import existing_file, parse_yaml, read_yaml, validated
+
+OPEN_SECTIONS = ("sumo_options", "plugin")  # their keys are not ours, and may hold dots
+SHORT_NAMES = {"traffic.vc": "vc", "traffic.cav_share": "cav_share", "hcld.eta": "eta", "index.mu": "mu"}
+
+
+class Settings(Scenario):
+    index: IndexSettings = IndexSettings()
+    hcld: HcldSettings = HcldSettings()
+    plugin: dict[str, Any] = Field(default_factory=dict)
+
+    def changed(self, changes: Mapping[str, Any], source: str = "") -> "Settings":
+        """A validated copy with the dotted keys of `changes` set."""
+        return validated(Settings, with_changes(self.model_dump(), changes), source)
+
+    def value(self, key: str) -> Any:
+        found = self.model_dump(mode="json")
+        for part in _path(key):
+            found = found[part]
+        return found
+
+
+def load_settings(scenario: Path | None = None, changes: Mapping[str, Any] | None = None) -> Settings:
+    """`scenario` is a YAML file or a .sumocfg; without it, the paper's road."""
+    settings = Settings()
+    if scenario and scenario.suffix.lower() in (".yaml", ".yml"):
+        settings = settings_from(read_yaml(scenario), scenario)
+    elif scenario and scenario.name.lower().endswith((".net.xml", ".net.xml.gz")):
+        raise InputError(f"{scenario} is a network without traffic; give the .sumocfg that uses it")
+    elif scenario:
+        settings = Settings(sumocfg=existing_file(scenario).resolve())
+    return settings.changed(changes or {})
+
+
+def settings_from(values: Mapping[str, Any], file: Path) -> Settings:
+    """Settings written in `file`, nested or with dotted keys. A path in them starts at the file's folder."""
+    values = with_changes({}, {key: value for key, value in values.items() if value is not None})
+    if isinstance(values.get("sumocfg"), str):
+        values["sumocfg"] = existing_file(file.parent / values["sumocfg"]).resolve()
+    return validated(Settings, values, str(file))
+
+
+def parse_assignments(assignments: Iterable[str]) -> dict[str, Any]:
+    changes = {}
+    for assignment in assignments:
+        key, equals, value = assignment.partition("=")
+        if not (key and equals):
+            raise InputError(f"--set {assignment}: write KEY=VALUE, as in --set traffic.vc=0.8")
+        changes[key.strip()] = parse_yaml(value, f"--set {key}")
+    return changes
+
+
+def with_changes(values: Mapping[str, Any], changes: Mapping[str, Any]) -> dict[str, Any]:
+    result = deepcopy(dict(values))
+    for key, value in changes.items():
+        *sections, last = _path(str(key))
+        section = result
+        for name in sections:
+            section = section.setdefault(name, {})
+            if not isinstance(section, dict):
+                raise InputError(f"{key}: {name} is a single value, not a section")
+        both_sections = isinstance(value, dict) and isinstance(section.get(last), dict)
+        section[last] = {**section[last], **value} if both_sections else value
+    return result
+
+
+def _path(key: str) -> list[str]:
+    return key.split(".", 1 if key.startswith(OPEN_SECTIONS) else -1)

@@ -1,0 +1,66 @@
+"""Statistics over seeds. The seed is the unit: merges within a run are not independent."""
+
+import math
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy import optimize, stats
+
+ALPHA = 0.05
+POWER = 0.8
+MOST_SEEDS = 1_000_000
+
+
+class Estimate(NamedTuple):
+    """A mean with its 95% t interval, and the two-sided p-value against zero. NaN where seeds are too few."""
+
+    mean: float
+    low: float
+    high: float
+    p: float
+    seeds: int
+    deviation: float
+
+
+def estimate(values: ArrayLike) -> Estimate:
+    """From one value per seed, such as a paired difference. Seeds without a value are left out."""
+    sample = np.asarray(values, float)
+    sample = sample[~np.isnan(sample)]
+    count, mean = len(sample), float(sample.mean()) if len(sample) else math.nan
+    if count < 2:
+        return Estimate(mean, math.nan, math.nan, math.nan, count, math.nan)
+    deviation = float(sample.std(ddof=1))
+    if deviation <= 1e-12 * abs(mean):
+        # The t test needs some spread. The sign test does not, and is exact.
+        return Estimate(mean, mean, mean, stats.binomtest(count, count).pvalue if mean else 1.0, count, 0.0)
+    test = stats.ttest_1samp(sample, 0.0)
+    low, high = test.confidence_interval(1 - ALPHA)
+    return Estimate(mean, float(low), float(high), float(test.pvalue), count, deviation)
+
+
+def holm(p_values: Sequence[float]) -> np.ndarray:
+    """Holm's step-down adjustment; a NaN is no test and stays NaN."""
+    p = np.asarray(p_values, float)
+    tests = int((~np.isnan(p)).sum())
+    order = np.argsort(p)[:tests]
+    adjusted = np.full(len(p), np.nan)
+    adjusted[order] = np.minimum(1, np.maximum.accumulate(p[order] * np.arange(tests, 0, -1)))
+    return adjusted
+
+
+def seeds_needed(effect: float, deviation: float) -> int | None:
+    """The seeds with which one paired t test finds `effect` four times in five; None if that cannot be said."""
+    if not (abs(effect) > 0 and deviation >= 0):
+        return None
+
+    def lacking_power(seeds: float) -> float:
+        critical = stats.t.ppf(1 - ALPHA / 2, seeds - 1)
+        return float(
+            POWER - stats.nct.sf(critical, seeds - 1, min(30, abs(effect) / deviation * math.sqrt(seeds)))
+        )
+
+    if deviation == 0 or lacking_power(2) <= 0:
+        return 2
+    return math.ceil(optimize.brentq(lacking_power, 2, MOST_SEEDS)) if lacking_power(MOST_SEEDS) < 0 else None
