@@ -57,11 +57,16 @@ def secure_gap(car: Record, speed: float, leader: Record, leader_speed: float, l
 
 
 @compiled
-def safe_speed(car: Record, gap: float, leader: Record, leader_speed: float, lead: float) -> float:
-    """The speed at which the bumper gap `gap` is just secure."""
-    room = max(0.0, gap - car.min_gap + _leader_stop(car, leader, leader_speed, lead))
-    reaction = car.decel * (car.headway - lead)
-    return math.sqrt(reaction**2 + 2 * car.decel * room) - reaction
+def safe_speed(car: Record, gap: float, leader: Record, step: float, lead: float) -> float:
+    """The next speed that keeps the bumper gap `gap` secure."""
+    room = max(0.0, gap - car.min_gap + _leader_stop(car, leader, leader.speed, lead))
+    if lead > 0:
+        reaction = car.decel * (car.headway - lead)
+        return math.sqrt(reaction**2 + 2 * car.decel * room) - reaction
+    # Ballistic stepping spreads the change of speed over one headway.
+    reaction = car.decel * car.headway / 2
+    settled = math.sqrt(reaction**2 + car.decel * max(0.0, 2 * room - car.headway * car.speed)) - reaction
+    return car.speed + (settled - car.speed) * min(1.0, step / car.headway)
 
 
 @compiled
@@ -77,5 +82,5 @@ def free_speed_after(car: Record, step: float) -> float:
 @compiled
 def following_speed(car: Record, leader: Record, step: float, lead: float) -> float:
     """The speed after one step behind `leader`."""
-    safe = safe_speed(car, bumper_gap(car, leader), leader, leader.speed, lead)
+    safe = safe_speed(car, bumper_gap(car, leader), leader, step, lead)
     return max(0.0, car.speed - car.decel * step, min(safe, free_speed_after(car, step)))

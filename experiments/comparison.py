@@ -25,16 +25,12 @@ def compare(
     """
     rows = []
     for cell, cell_runs in runs.groupby("cell", sort=False):
-        by_strategy = {
-            name: part.set_index("seed") for name, part in cell_runs.groupby("strategy", sort=False)
-        }
+        by_strategy = {name: part.set_index("seed") for name, part in cell_runs.groupby("strategy", sort=False)}
         reference = by_strategy.get(baseline, cell_runs.iloc[:0])
         for strategy, own in by_strategy.items():
             for metric in metrics:
                 row = _paired(own[metric].astype(float), reference[metric].astype(float), effect)
-                rows.append(
-                    {"cell": cell, "strategy": strategy, "baseline": baseline, "metric": metric, **row}
-                )
+                rows.append({"cell": cell, "strategy": strategy, "baseline": baseline, "metric": metric, **row})
     table = pd.DataFrame(rows, columns=["cell", *COLUMNS]).astype({"p_holm": float, "seeds_needed": "Int64"})
     rival = table["strategy"] != baseline
     for family in (rival & (table["metric"] == PRIMARY), rival & (table["metric"] != PRIMARY)):

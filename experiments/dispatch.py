@@ -55,10 +55,7 @@ def dispatch(
                 cause, again = _collect(executor, future, attempt)
             elif attempt.job.backend != "gui" and _silent_s(attempt.partial) > patience_s:
                 future.cancel()
-                cause, again = (
-                    f"SUMO or the strategy froze: no step for {patience_s:g} s (see --patience)",
-                    False,
-                )
+                cause, again = (f"SUMO or the strategy froze: no step for {patience_s:g} s (see --patience)", False)
             else:
                 continue
             del running[future]

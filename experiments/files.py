@@ -37,9 +37,7 @@ def write_csv(path: Path, parts: pd.DataFrame | Iterable[pd.DataFrame]) -> None:
     """Parts are written as they come, so a long table is never whole in memory."""
     with atomic(path) as temporary, temporary.open("w", encoding="utf-8", newline="") as stream:
         for number, part in enumerate([parts] if isinstance(parts, pd.DataFrame) else parts):
-            _as_text(part).to_csv(
-                stream, index=False, header=not number, float_format="%.10g", lineterminator="\n"
-            )
+            _as_text(part).to_csv(stream, index=False, header=not number, float_format="%.10g", lineterminator="\n")
 
 
 def _as_text(table: pd.DataFrame) -> pd.DataFrame:

@@ -22,8 +22,7 @@ def findings(results: Results) -> list[str]:
     table = results.comparison
     if len(results.cells) > MOST_CELLS_SPELLED_OUT:
         return [
-            _across_cells(table[table["strategy"] == name])
-            for name in results.strategies[1:] or results.strategies
+            _across_cells(table[table["strategy"] == name]) for name in results.strategies[1:] or results.strategies
         ]
     sentences = []
     for (cell, strategy), rows in table.groupby(["cell", "strategy"], sort=False):
@@ -38,15 +37,9 @@ def _in_one_cell(rows: pd.DataFrame, effect: float) -> str:
     if row["verdict"] == "no data":
         return f"{row['strategy']} has no merges to compare, so there is no resilience to report."
     if row["verdict"] == "baseline":
-        interval = (
-            f"± {metric.text(row['mean_ci'])} over {row['seeds']} seeds"
-            if row["seeds"] > 1
-            else "on one seed"
-        )
+        interval = f"± {metric.text(row['mean_ci'])} over {row['seeds']} seeds" if row["seeds"] > 1 else "on one seed"
         return f"{row['strategy']} has a coupled resilience of {metric.text(row['mean'])} {interval}."
-    opening = (
-        f"{row['strategy']} changes coupled resilience by {row['relative']:+.1%} against {row['baseline']}"
-    )
+    opening = f"{row['strategy']} changes coupled resilience by {row['relative']:+.1%} against {row['baseline']}"
     if row["verdict"] == "one seed":
         return f"{opening} on one seed, which cannot tell a difference from noise."
     if row["verdict"] == "identical":
@@ -69,10 +62,7 @@ def _other_outcomes(rows: pd.DataFrame) -> str:
     for verdict in ("worse", "better"):
         names = [name for name in COSTS_AND_GAINS if rows.loc[name, "verdict"] == verdict]
         sizes = ["" if pd.isna(size := rows.loc[name, "relative"]) else f" {size:+.1%}" for name in names]
-        items = [
-            METRICS[name].label.partition(" (")[0].lower() + size
-            for name, size in zip(names, sizes, strict=True)
-        ]
+        items = [METRICS[name].label.partition(" (")[0].lower() + size for name, size in zip(names, sizes, strict=True)]
         text += f" {verdict.capitalize()}: {', '.join(items)}." if items else ""
     return text
 
@@ -84,9 +74,7 @@ def _across_cells(rows: pd.DataFrame) -> str:
         return f"{strategy} has no merges to compare, so there is no resilience to report."
     if strategy == baseline:
         return f"{strategy} has a coupled resilience of {primary['mean'].min():.4f} to {primary['mean'].max():.4f} over {len(primary)} settings."
-    counts = ", ".join(
-        f"{verdict} in {count}" for verdict, count in primary["verdict"].value_counts().items()
-    )
+    counts = ", ".join(f"{verdict} in {count}" for verdict, count in primary["verdict"].value_counts().items())
     worse = rows[(rows["verdict"] == "worse") & rows["metric"].isin(COSTS_AND_GAINS)]["metric"].value_counts()
     costs = "".join(f" {METRICS[name].label} is worse in {count}." for name, count in worse.items())
     span = f"{primary['relative'].min():+.1%} to {primary['relative'].max():+.1%}"
@@ -94,9 +82,9 @@ def _across_cells(rows: pd.DataFrame) -> str:
 
 
 def audit(results: Results) -> pd.DataFrame:
-    """A column per strategy, summed over its runs."""
+    """A column per strategy, summed over its runs. A run that serves several settings counts once."""
     columns = {}
-    for strategy, runs in results.runs.groupby("strategy", sort=False):
+    for strategy, runs in results.runs.drop_duplicates("folder").groupby("strategy", sort=False):
         total = runs.select_dtypes("number").sum()
         cavs = (runs["achieved_cav_share"] * runs["vehicles"]).sum()
         carried = (runs["plan_share"] * runs["cav_merges"]).sum()
@@ -120,14 +108,10 @@ def cautions(results: Results) -> list[str]:
     for (status, note), group in runs[runs["note"] != ""].groupby(["status", "note"], sort=False):
         first = f"{group['strategy'].iloc[0]}, seed {group['seed'].iloc[0]}"
         what = "No merges" if status == "ok" else status.capitalize()
-        notes.append(
-            f"{what} in {len(group)} of {len(runs)} runs ({'first: ' * (len(group) > 1)}{first}): {note}."
-        )
+        notes.append(f"{what} in {len(group)} of {len(runs)} runs ({'first: ' * (len(group) > 1)}{first}): {note}.")
     short = runs["unserved"] / runs["demand"]
     if short.max() > UNSERVED_WORTH_A_WORD:
-        notes.append(
-            f"Up to {short.max():.1%} of a run's demand never got onto the road; its wait counts as delay."
-        )
+        notes.append(f"Up to {short.max():.1%} of a run's demand never got onto the road; its wait counts as delay.")
     for name in ("collisions", "teleports"):
         if runs[name].sum():
             notes.append(

@@ -42,22 +42,13 @@ def extend(
 
     strategies = _union(earlier["strategies"], list(study.strategies))
     cells = {
-        _text(arm.setting): {
-            "setting": arm.setting,
-            "columns": setting_columns(arm.recipe.settings, arm.setting),
-        }
+        _text(arm.setting): {"setting": arm.setting, "columns": setting_columns(arm.recipe.settings, arm.setting)}
         for arm in arms
     }
     earlier_cells = {_text(cell["setting"]): cell for cell in earlier["cells"]}
     places = {key: place for place, key in enumerate(_union(list(earlier_cells), list(cells)))}
     runs = kept + [arm.entry(seed) for arm, seed in wanted]
-    runs.sort(
-        key=lambda entry: (
-            places[_text(entry["setting"])],
-            strategies.index(entry["strategy"]),
-            entry["seed"],
-        )
-    )
+    runs.sort(key=lambda entry: (places[_text(entry["setting"])], strategies.index(entry["strategy"]), entry["seed"]))
     scenarios = earlier["scenarios"] | {_text(arm.setting): _scenario(arm) for arm in arms}
     manifest = {
         "format": FORMAT,
@@ -119,9 +110,7 @@ def _first_difference(stored: dict[str, Any], asked: dict[str, Any], prefix: str
         if isinstance(old, dict) and isinstance(new, dict):
             if found := _first_difference(old, new, f"{prefix}{key}."):
                 return found
-        elif old != new and (
-            key in stored or prefix.startswith(("sumo_options", "plugin"))
-        ):  # releases add keys
+        elif old != new and (key in stored or prefix.startswith(("sumo_options", "plugin"))):  # releases add keys
             return f"{prefix}{key}={old}, not {new}"
     return ""
 

@@ -23,16 +23,7 @@ from sumo_networks.settings import validated
 SITE_OUTCOMES = ("throughput_vph", "unsafe_share", "low_ttc_share", "hard_brakes", "stuck")
 OUTCOMES = (
     *("throughput_vph", "mainline_delay_s", "ramp_delay_s", "unsafe_share", "low_ttc_share", "hard_brakes"),
-    *(
-        "collisions",
-        "teleports",
-        "stuck",
-        "unserved",
-        "demand",
-        "achieved_cav_share",
-        "vehicles",
-        "cav_merges",
-    ),
+    *("collisions", "teleports", "stuck", "unserved", "demand", "achieved_cav_share", "vehicles", "cav_merges"),
     *("plan_share", "optimizations", "commands", "refused_commands", "clipped_commands"),
 )
 
@@ -47,9 +38,7 @@ class Run:
 
     def events(self) -> pd.DataFrame:
         events = run_files.read_events(self.folder)
-        return events.assign(
-            coupled=coupled_resilience(events["system_safety"], events["system_efficiency"], self.mu)
-        )
+        return events.assign(coupled=coupled_resilience(events["system_safety"], events["system_efficiency"], self.mu))
 
 
 def mean_indicators(events: pd.DataFrame) -> dict[str, float]:
@@ -85,13 +74,8 @@ class Results:
         columns = self.manifest["cells"][cell]["columns"]
         return ", ".join(f"{name} {columns[name]}" for name in self.varied)
 
-    def each_run(
-        self, cell: int | None = None, strategy: str | None = None, finished: bool = True
-    ) -> Iterator[Run]:
-        places = {
-            repr(sorted(found["setting"].items())): place
-            for place, found in enumerate(self.manifest["cells"])
-        }
+    def each_run(self, cell: int | None = None, strategy: str | None = None, finished: bool = True) -> Iterator[Run]:
+        places = {repr(sorted(found["setting"].items())): place for place, found in enumerate(self.manifest["cells"])}
         for entry in self.manifest["runs"]:
             place = places[repr(sorted(entry["setting"].items()))]
             if cell in (None, place) and strategy in (None, entry["strategy"]):
@@ -114,12 +98,7 @@ class Results:
                 "folder": f"runs/{run.folder.name}",
             }
             rows.append(
-                row
-                | (
-                    {**mean_indicators(run.events()), **result["outcomes"]}
-                    if result["status"] == "ok"
-                    else {}
-                )
+                row | ({**mean_indicators(run.events()), **result["outcomes"]} if result["status"] == "ok" else {})
             )
         columns = [
             "cell",
@@ -148,12 +127,7 @@ class Results:
         for run in self.each_run(cell):
             events, sites = run.events(), run_files.read_result(run.folder)["sites"]
             rows = [
-                {
-                    **_identity(run),
-                    "site": site,
-                    **mean_indicators(events[events["site"] == site]),
-                    **outcomes,
-                }
+                {**_identity(run), "site": site, **mean_indicators(events[events["site"] == site]), **outcomes}
                 for site, outcomes in sites.items()
             ]
             yield pd.DataFrame(rows).astype(dict.fromkeys(SITE_OUTCOMES, float))

@@ -52,24 +52,18 @@ def execute(job: Job, folder: Path) -> None:
         (folder / run_files.PROGRESS).unlink(missing_ok=True)
 
 
-def build_strategies(
-    spec: StrategySpec, settings: Settings, sites: Sequence[MergeSite], seed: int
-) -> list[Strategy]:
+def build_strategies(spec: StrategySpec, settings: Settings, sites: Sequence[MergeSite], seed: int) -> list[Strategy]:
     strategy, parameters = spec.load(), spec.parameters(settings.model_dump())
     try:
         return [strategy(site, parameters, random_stream(seed, "strategy", site.name)) for site in sites]
     except Exception as error:
-        raise StrategyError(
-            f"{strategy.__name__} failed to start: {type(error).__name__}: {error}"
-        ) from error
+        raise StrategyError(f"{strategy.__name__} failed to start: {type(error).__name__}: {error}") from error
 
 
 def _execute(job: Job, folder: Path) -> None:
     recipe, started = job.recipe, time.perf_counter()
     settings, stage = recipe.settings, recipe.stage
-    config = write_run(
-        stage, settings, job.seed, folder / run_files.SUMO_FOLDER, f"../../../inputs/{stage.digest}"
-    )
+    config = write_run(stage, settings, job.seed, folder / run_files.SUMO_FOLDER, f"../../../inputs/{stage.digest}")
     recording = _simulate(job, config, _Heartbeat(folder / run_files.PROGRESS, stage))
     simulated = time.perf_counter()
     if missing := sorted(set(settings.traffic.cav_types) - recording.vehicle_types):
@@ -77,7 +71,7 @@ def _execute(job: Job, folder: Path) -> None:
         raise InputError(f"traffic.cav_types: no vehicle has the type {missing[0]!r}; the types are {seen}")
     period_s = (stage.begin_s + settings.warmup_s, stage.begin_s + stage.duration_s)
     trip_file = config.parent / stage.options["tripinfo-output"]
-    trips = trip_outcomes(trip_file, recording.origins, recording.hidden_loss_s, period_s)
+    trips = trip_outcomes(trip_file, recording.origins, recording.own_losses, period_s)
     (config.parent / TRIP_FILE).unlink(missing_ok=True)
     score = score_run(recording, stage.sites, settings, trips)
     timings_s = {"simulation": [simulated - started], "scoring": [time.perf_counter() - simulated]}
@@ -95,10 +89,7 @@ def _simulate(job: Job, config: Path, heartbeat: Callable[[ControlLoop], None]) 
     try:
         with connection as sumo:
             loop = ControlLoop(sumo, strategies, cav_rule(recipe.settings, job.seed))
-            loop.run(
-                stage.begin_s + stage.duration_s,
-                [heartbeat, *([Painter(sumo)] if job.backend == "gui" else [])],
-            )
+            loop.run(stage.begin_s + stage.duration_s, [heartbeat, *([Painter(sumo)] if job.backend == "gui" else [])])
     except SimulationError:
         if job.backend != "gui" or loop is None:
             raise

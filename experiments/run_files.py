@@ -35,9 +35,7 @@ def write_run(
     folder: Path, score: Score, recording: Recording, timings_s: dict[str, list[float]], trajectories: bool
 ) -> None:
     score.events.to_parquet(folder / EVENTS, compression="zstd")
-    pd.DataFrame(recording.receipts, columns=Receipt._fields).to_parquet(
-        folder / COMMANDS, compression="zstd"
-    )
+    pd.DataFrame(recording.receipts, columns=Receipt._fields).to_parquet(folder / COMMANDS, compression="zstd")
     lines = "".join(json.dumps(row, default=_plain) + "\n" for row in recording.trace)
     (folder / TRACE).write_bytes(gzip.compress(lines.encode(), compresslevel=3, mtime=0))
     tracks = [analysis.scorer.tracks for analysis in score.analyses.values()]
@@ -45,11 +43,7 @@ def write_run(
         site_tracks.to_table().to_parquet(folder / f"site-{number}.parquet", compression="zstd")
         (folder / f"site-{number}.yaml").write_text(yaml.safe_dump(site_tracks.layout.model_dump()))
     _write_json(folder / TIMINGS, {name: _spread(values) for name, values in timings_s.items() if values})
-    sizes = {
-        path.name: path.stat().st_size
-        for path in sorted(folder.iterdir())
-        if path.suffix in (".parquet", ".gz")
-    }
+    sizes = {path.name: path.stat().st_size for path in sorted(folder.iterdir()) if path.suffix in (".parquet", ".gz")}
     period_s = [tracks[0].first_step * STEP_S, tracks[0].last_step * STEP_S]
     _write_json(folder / RESULT, {"status": "ok", **score.summary(), "period_s": period_s, "sizes": sizes})
 
@@ -107,9 +101,7 @@ def _reading(path: Path) -> Iterator[Path]:
     try:
         yield path
     except (OSError, ValueError, EOFError, zlib.error, pa.ArrowException):
-        raise InputError(
-            f"{path} is missing or damaged; repeat the command that made this folder to mend it"
-        ) from None
+        raise InputError(f"{path} is missing or damaged; repeat the command that made this folder to mend it") from None
 
 
 def _write_json(path: Path, value: object) -> None:

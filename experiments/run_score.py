@@ -38,13 +38,9 @@ class Score:
         }
 
 
-def score_run(
-    recording: Recording, sites: Sequence[MergeSite], settings: Settings, trips: Mapping[str, Any]
-) -> Score:
+def score_run(recording: Recording, sites: Sequence[MergeSite], settings: Settings, trips: Mapping[str, Any]) -> Score:
     analyses = {
-        site.name: analyze_tracks(
-            recording.samples.tracks_at(site), settings.index, settings.warmup_s, site.name
-        )
+        site.name: analyze_tracks(recording.samples.tracks_at(site), settings.index, settings.warmup_s, site.name)
         for site in sites
     }
     cav_merges = {
@@ -70,12 +66,12 @@ def score_run(
 
 
 def _mean_curves(curves: np.ndarray) -> dict[str, list[float | None]]:
-    """Over the run's merges. Speeds are shares of each merge's first recorded speed."""
+    """Over the run's merges. Speeds are relative to the same merges' first recorded speeds."""
     means = {}
     for place, name in enumerate(CURVES):
         table = pd.DataFrame(curves[:, place])
+        mean = table.mean()
         if name.endswith("efficiency"):
-            first = table.bfill(axis=1)[0]
-            table = table.div(first.where(first > 1), axis=0)
-        means[name] = [None if np.isnan(value) else round(value, 6) for value in table.mean().tolist()]
+            mean = table.sum() / table.notna().mul(table.bfill(axis=1)[0], axis=0).sum()
+        means[name] = [round(value, 6) if np.isfinite(value) else None for value in mean.tolist()]
     return means

@@ -57,9 +57,7 @@ def seeds_needed(effect: float, deviation: float) -> int | None:
 
     def lacking_power(seeds: float) -> float:
         critical = stats.t.ppf(1 - ALPHA / 2, seeds - 1)
-        return float(
-            POWER - stats.nct.sf(critical, seeds - 1, min(30, abs(effect) / deviation * math.sqrt(seeds)))
-        )
+        return float(POWER - stats.nct.sf(critical, seeds - 1, min(30, abs(effect) / deviation * math.sqrt(seeds))))
 
     if deviation == 0 or lacking_power(2) <= 0:
         return 2

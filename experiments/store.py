@@ -48,9 +48,7 @@ def claim(folder: Path, *kinds: str) -> Iterator[dict[str, Any] | None]:
         folder.mkdir(parents=True, exist_ok=True)
         lock.acquire(timeout=0)
     except Timeout:
-        raise InputError(
-            f"another rampwise is writing to {folder}; wait for it, or choose another --out"
-        ) from None
+        raise InputError(f"another rampwise is writing to {folder}; wait for it, or choose another --out") from None
     except OSError as error:
         raise InputError(f"cannot write to {folder}: {error.strerror}; choose another --out") from None
     try:

@@ -39,9 +39,7 @@ class Study(Model):
         cells = math.prod(map(len, self.vary.values()))
         runs = cells * len(self.strategies) * self.seeds
         if runs > MAX_RUNS or cells > MAX_CELLS:
-            raise ValueError(
-                f"{runs:,} runs in {cells:,} settings; the limits are {MAX_RUNS:,} and {MAX_CELLS:,}"
-            )
+            raise ValueError(f"{runs:,} runs in {cells:,} settings; the limits are {MAX_RUNS:,} and {MAX_CELLS:,}")
         if self.first_seed + self.seeds - 1 > MAX_SEED:
             raise ValueError(f"seeds end at {MAX_SEED}")
         return self
@@ -76,7 +74,5 @@ def load_study(path: Path) -> Study:
     if isinstance(vary := values.setdefault("vary", {}) or {}, dict):
         values["vary"] = {key: value if isinstance(value, list) else [value] for key, value in vary.items()}
         if "sumocfg" in vary:
-            values["vary"]["sumocfg"] = [
-                (path.parent / str(file)).resolve() for file in values["vary"]["sumocfg"]
-            ]
+            values["vary"]["sumocfg"] = [(path.parent / str(file)).resolve() for file in values["vary"]["sumocfg"]]
     return validated(Study, {**values, "home": path.parent}, str(path))

@@ -6,16 +6,16 @@ from experiments.comparison import compare
 from experiments.metrics import BESIDE_THE_INDEX, METRICS, PRIMARY
 from experiments.results import Results
 
-LEGEND = "Differences from the baseline, paired by seed, with 95% intervals. * is beyond noise (Holm-adjusted p < 0.05)."
+LEGEND = (
+    "Differences from the baseline, paired by seed, with 95% intervals. * is beyond noise (Holm-adjusted p < 0.05)."
+)
 
 
 def main_table(results: Results) -> pd.DataFrame:
     """For one setting: every metric by strategy. For several: a row per setting and strategy."""
     table = results.comparison.assign(text=[cell_text(row) for row in results.comparison.itertuples()])
     if len(results.cells) == 1:
-        wide = table.pivot(index="metric", columns="strategy", values="text").loc[
-            list(METRICS), results.strategies
-        ]
+        wide = table.pivot(index="metric", columns="strategy", values="text").loc[list(METRICS), results.strategies]
         return wide.rename(index={name: metric.label for name, metric in METRICS.items()}).rename_axis(
             index=None, columns=None
         )
@@ -36,9 +36,7 @@ def cell_text(row: pd.Series) -> str:
     difference = metric.text(row.difference, signed=True)
     if row.verdict == "one seed":
         return difference
-    return f"{difference} ± {metric.text(row.ci_high - row.difference)}" + " *" * (
-        row.verdict != "within noise"
-    )
+    return f"{difference} ± {metric.text(row.ci_high - row.difference)}" + " *" * (row.verdict != "within noise")
 
 
 def site_table(results: Results, cell: int) -> pd.DataFrame:
@@ -50,9 +48,7 @@ def site_table(results: Results, cell: int) -> pd.DataFrame:
     table = compare(runs.assign(cell=runs["site"]), results.baseline, metrics=[PRIMARY])
     table["text"] = [cell_text(row) for row in table.itertuples()]
     wide = (
-        table.pivot(index="cell", columns="strategy", values="text")
-        .reindex(columns=results.strategies)
-        .fillna("none")
+        table.pivot(index="cell", columns="strategy", values="text").reindex(columns=results.strategies).fillna("none")
     )
     merges = runs.groupby("site")["events"].mean().map("{:.0f}".format)
     return wide.assign(**{"merges per run": merges}).rename_axis(index=None, columns=None)

@@ -53,9 +53,7 @@ def run_study(study: Study, folder: Path, machinery: Machinery | None = None, re
         missing = {
             path: (arm, seed)
             for arm, seed in wanted
-            if not run_files.is_finished(
-                path := folder / "runs" / arm.entry(seed)["folder"], study.trajectories
-            )
+            if not run_files.is_finished(path := folder / "runs" / arm.entry(seed)["folder"], study.trajectories)
             or (machinery.backend == "gui" and seed == study.first_seed)
         }
         _write_inputs([arm for arm, _ in missing.values()], folder)
@@ -78,13 +76,8 @@ def _write_inputs(arms: list[Arm], folder: Path) -> None:
         stage.write_inputs(folder / "inputs" / stage.digest)
 
 
-def _jobs(
-    missing: dict[Path, tuple[Arm, int]], study: Study, machinery: Machinery
-) -> Iterator[tuple[Job, Path]]:
+def _jobs(missing: dict[Path, tuple[Arm, int]], study: Study, machinery: Machinery) -> Iterator[tuple[Job, Path]]:
     """Seed by seed, so that a study stopped early is still paired."""
     for path, (arm, seed) in sorted(missing.items(), key=lambda item: item[1][1]):
         unwatched = machinery.backend == "gui" and seed != study.first_seed
-        yield (
-            Job(arm.recipe, seed, "libsumo" if unwatched else machinery.backend, machinery.gui_delay_ms),
-            path,
-        )
+        yield (Job(arm.recipe, seed, "libsumo" if unwatched else machinery.backend, machinery.gui_delay_ms), path)

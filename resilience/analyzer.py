@@ -15,17 +15,7 @@ from resilience.tracks import STEP_S, Tracks
 from sumo_networks.site import Floats
 
 EVENT_COLUMNS = (
-    *(
-        "site",
-        "vehicle",
-        "is_cav",
-        "follower",
-        "cohort",
-        "start_s",
-        "crossing_s",
-        "completion_s",
-        "crossing_m",
-    ),
+    *("site", "vehicle", "is_cav", "follower", "cohort", "start_s", "crossing_s", "completion_s", "crossing_m"),
     *("excluded", *INDICATORS, *PHASE_COLUMNS),
 )
 
@@ -52,9 +42,7 @@ class Analysis:
         return "ramp vehicles reached the acceleration lane, but none entered the mainline"
 
 
-def analyze_tracks(
-    tracks: Tracks, settings: IndexSettings, warmup_s: float = 0.0, site: str = "site"
-) -> Analysis:
+def analyze_tracks(tracks: Tracks, settings: IndexSettings, warmup_s: float = 0.0, site: str = "site") -> Analysis:
     scorer = Scorer(tracks, settings)
     first_step = tracks.first_step + round(warmup_s / STEP_S)
     events = find_events(tracks, settings)

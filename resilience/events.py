@@ -24,9 +24,7 @@ def find_events(tracks: Tracks, settings: IndexSettings) -> list[MergeEvent]:
     from_ramp = tracks.bodies["from_ramp"]
     same_visit = (tracks.track[1:] == tracks.track[:-1]) & from_ramp[:-1]
     visit = np.cumsum(np.concatenate([[True], ~same_visit]))
-    crossings = 1 + np.flatnonzero(
-        same_visit & from_ramp[1:] & (tracks.lane[:-1] < 0) & (tracks.lane[1:] >= 0)
-    )
+    crossings = 1 + np.flatnonzero(same_visit & from_ramp[1:] & (tracks.lane[:-1] < 0) & (tracks.lane[1:] >= 0))
     firsts = crossings[np.unique(visit[crossings], return_index=True)[1]]
     events = [_event(tracks, int(row), settings) for row in firsts]
     return sorted(events, key=lambda event: (event.crossing_step, event.x_m))

@@ -45,9 +45,7 @@ def find_phases(curve: Floats, min_drop: float, relative: bool) -> Phases:
 @compiled
 def _time_mean(values: Floats) -> float:
     """By trapezoids."""
-    return (
-        values[0] if len(values) == 1 else (values.sum() - (values[0] + values[-1]) / 2) / (len(values) - 1)
-    )
+    return values[0] if len(values) == 1 else (values.sum() - (values[0] + values[-1]) / 2) / (len(values) - 1)
 
 
 @compiled

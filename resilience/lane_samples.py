@@ -44,9 +44,7 @@ class LaneSamples:
             names=self.names,
             vehicle=vehicle,
             time_s=self.time_s[rows],
-            x_m=road.x_m(lane, self.front_m[rows].round(DECIMALS), self.length_m[vehicle]).round(
-                DECIMALS + 1
-            ),
+            x_m=road.x_m(lane, self.front_m[rows].round(DECIMALS), self.length_m[vehicle]).round(DECIMALS + 1),
             y_m=road.y_m(lane, self.offset_m[rows]).round(DECIMALS + 1),
             speed_mps=self.speed_mps[rows].round(DECIMALS),
             length_m=self.length_m[vehicle],

@@ -80,9 +80,7 @@ class Scorer:
             cut_off = phases.recovery == len(times_s) - 1
             details[f"{name}_onset_s"] = times_s[phases.onset]
             details[f"{name}_recovery_s"] = times_s[phases.recovery]
-            details[f"{name}_phase"] = (
-                "undisturbed" if not phases.disturbed else "cut off" if cut_off else "recovered"
-            )
+            details[f"{name}_phase"] = "undisturbed" if not phases.disturbed else "cut off" if cut_off else "recovered"
         coupled = coupled_resilience(scores["system_safety"], scores["system_efficiency"], self.settings.mu)
         return {**scores, "coupled": coupled, **details}
 
@@ -90,9 +88,6 @@ class Scorer:
     def _area_curves(self) -> Floats:
         tracks, rows = self.tracks, self.on_mainline
         step, steps = tracks.step[rows] - tracks.first_step, tracks.last_step - tracks.first_step + 1
-        totals = [
-            np.bincount(step, values[rows], steps)
-            for values in (~self.risks["unsafe"], tracks.bodies["speed"])
-        ]
+        totals = [np.bincount(step, values[rows], steps) for values in (~self.risks["unsafe"], tracks.bodies["speed"])]
         with np.errstate(invalid="ignore"):
             return np.stack(totals) / np.bincount(step, minlength=steps)

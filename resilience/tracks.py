@@ -51,9 +51,7 @@ class Tracks:
     @cached_property
     def lane(self) -> Ints:
         """Each row's physical lane, by its center."""
-        return np.floor((self.bodies["y"] + LINE_TOLERANCE_M) / self.layout.lane_width_m + 0.5).astype(
-            np.int64
-        )
+        return np.floor((self.bodies["y"] + LINE_TOLERANCE_M) / self.layout.lane_width_m + 0.5).astype(np.int64)
 
     @cached_property
     def acceleration_mps2(self) -> Floats:
@@ -96,9 +94,7 @@ def resample(samples: Samples, layout: Layout, period_s: tuple[float, float] | N
     first_steps = _step_at_or_after(time_s[starts])
     counts = 1 - _step_at_or_after(-time_s[ends - 1]) - first_steps
     if counts.sum() > MAX_GRID_ROWS:
-        raise InputError(
-            f"the recording fills over {MAX_GRID_ROWS:,} rows at {STEP_S} s; is its time in seconds?"
-        )
+        raise InputError(f"the recording fills over {MAX_GRID_ROWS:,} rows at {STEP_S} s; is its time in seconds?")
     starts, ends, first_steps, counts = (values[counts > 0] for values in (starts, ends, first_steps, counts))
     first_row = np.concatenate([[0], np.cumsum(counts)])
     track = np.repeat(np.arange(len(counts)), counts)

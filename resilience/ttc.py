@@ -112,8 +112,7 @@ def _assess_pair(
     """A rear-end conflict belongs to the vehicle behind (i); a side conflict or an overlap to both."""
     rear, front = bodies[i], bodies[j]
     touching = (
-        front.x - rear.x <= (front.length + rear.length) / 2
-        and abs(front.y - rear.y) < (front.width + rear.width) / 2
+        front.x - rear.x <= (front.length + rear.length) / 2 and abs(front.y - rear.y) < (front.width + rear.width) / 2
     )
     along = longitudinal_ttc(rear, front, lane_width)
     across = 0.0 if touching else lateral_ttc(rear, front, lane_width)
@@ -126,9 +125,7 @@ def _assess_pair(
 
 
 @compiled
-def assess(
-    bodies: Records, order: Ints, steps: Ints, lane_width: float, reaction: float, braking: float
-) -> Records:
+def assess(bodies: Records, order: Ints, steps: Ints, lane_width: float, reaction: float, braking: float) -> Records:
     """The risk of each row of `bodies`. `order` sorts the rows by `steps` and then by x.
 
     A vehicle's neighbors are the nearest ahead in its own lane and in the two lanes to either side.

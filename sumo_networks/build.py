@@ -51,9 +51,7 @@ def _edges(road: Road) -> ET.Element:
     add(root, "edge", id="upstream", from_="entry", to="nose", numLanes=road.lanes, **mainline)
     merge = add(root, "edge", id="merge", from_="nose", to="lane_end", numLanes=road.lanes + 1, **mainline)
     add(merge, "lane", index=0, acceleration="true")
-    add(
-        merge, "lane", index=1, changeRight="emergency"
-    )  # mainline traffic keeps out of the acceleration lane
+    add(merge, "lane", index=1, changeRight="emergency")  # mainline traffic keeps out of the acceleration lane
     add(root, "edge", id="downstream", from_="lane_end", to="exit", numLanes=road.lanes, **mainline)
     ramp = {"speed": road.ramp_speed_limit_kmh / 3.6, "width": road.lane_width_m, "length": road.ramp_m}
     add(root, "edge", id=RAMP_EDGE, from_="ramp_entry", to="nose", shape=_text(_ramp_shape(road)), **ramp)

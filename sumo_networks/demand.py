@@ -38,9 +38,7 @@ def random_stream(*names: object) -> np.random.Generator:
 def draw_departures(road: Road, traffic: Traffic, duration_s: float, seed: int) -> list[Departure]:
     """Poisson arrivals in order of time. Each origin and attribute has its own random stream, so a
     higher CAV share only converts vehicles and a longer run only appends them."""
-    departures = [
-        departure for origin in ROUTES for departure in _draw_origin(origin, road, traffic, duration_s, seed)
-    ]
+    departures = [departure for origin in ROUTES for departure in _draw_origin(origin, road, traffic, duration_s, seed)]
     return sorted(departures, key=lambda departure: departure.time_s)
 
 
@@ -53,9 +51,7 @@ def _draw_origin(origin: str, road: Road, traffic: Traffic, duration_s: float, s
         share, lanes, cav_share = 1 - traffic.ramp_share, road.lanes, traffic.cav_share
         entry_kmh, limit_kmh = traffic.entry_speed_kmh, road.speed_limit_kmh
     rate_per_s = traffic.vc * traffic.lane_capacity_vph * road.lanes * share / 3600
-    headways, lane, kind, pace = (
-        random_stream(seed, origin, name) for name in ("time", "lane", "kind", "pace")
-    )
+    headways, lane, kind, pace = (random_stream(seed, origin, name) for name in ("time", "lane", "kind", "pace"))
     departures: list[Departure] = []
     time_s = 0.0
     while rate_per_s and (time_s := time_s + headways.exponential(1 / rate_per_s)) < duration_s:
@@ -64,9 +60,7 @@ def _draw_origin(origin: str, road: Road, traffic: Traffic, duration_s: float, s
         factor = round(1 + deviations * (traffic.cav if is_cav else traffic.hdv).speed_deviation, 4)
         speed_mps = min(entry_kmh, limit_kmh * factor) / 3.6 - 0.01  # SUMO refuses an entry above the limit
         name = f"{origin}.{len(departures)}"
-        departures.append(
-            Departure(name, origin, time_s, int(lane.integers(lanes)), is_cav, factor, speed_mps)
-        )
+        departures.append(Departure(name, origin, time_s, int(lane.integers(lanes)), is_cav, factor, speed_mps))
     return departures
 
 

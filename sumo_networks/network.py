@@ -10,7 +10,7 @@ from typing import Any, TypeAlias
 import sumolib
 
 from sumo_networks.errors import InputError
-from sumo_networks.xml_files import open_xml
+from sumo_networks.xml_files import is_true, open_xml
 
 # sumolib carries no type annotations.
 Net: TypeAlias = Any
@@ -27,7 +27,7 @@ class _Reader(sumolib.net.NetReader):
 
     def startElement(self, name: str, attrs: Any) -> None:  # noqa: N802
         if name == "net":
-            self.getNet().left_hand = attrs.get("lefthand", "").lower() in ("true", "1")
+            self.getNet().left_hand = is_true(attrs.get("lefthand", ""))
         super().startElement(name, attrs)
 
 
@@ -93,9 +93,7 @@ def dominance(source: Edge, target: Edge, branch: Edge) -> float:
     as a higher class of road, the right of way, 36 km/h or 30 degrees less of a turn.
     """
     connections = links(source, target)
-    lanes = min(
-        len({link.getFromLane() for link in connections}), len({link.getToLane() for link in connections})
-    )
+    lanes = min(len({link.getFromLane() for link in connections}), len({link.getToLane() for link in connections}))
     rivals = predecessors(target) if branch is source else successors(source)
     outranks = any(branch.getPriority() > rival.getPriority() for rival in rivals)
     gives_way = all(link.getState() in "msw" for link in connections)

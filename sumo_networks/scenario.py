@@ -87,9 +87,7 @@ class Scenario(Model):
         traffic = _changed("traffic", self.traffic)
         if self.sumocfg is None:
             if self.traffic.cav_types:
-                raise ValueError(
-                    "traffic.cav_types needs a .sumocfg; on the built-in road use traffic.cav_share"
-                )
+                raise ValueError("traffic.cav_types needs a .sumocfg; on the built-in road use traffic.cav_share")
             return self
         idle = _changed("road", self.road) + [key for key in traffic if not key.startswith("traffic.cav_")]
         if idle:

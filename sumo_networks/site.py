@@ -95,9 +95,7 @@ class MergeSite:
 
     @property
     def layout(self) -> Layout:
-        return Layout(
-            lane_width_m=self.lane_width_m, lanes=self.lanes, merge_start_m=0, merge_end_m=self.merge_end_m
-        )
+        return Layout(lane_width_m=self.lane_width_m, lanes=self.lanes, merge_start_m=0, merge_end_m=self.merge_end_m)
 
     def exit_m(self, route: Sequence[str]) -> float:
         """Where a route leaves this stretch of mainline or ends on it; infinite if it drives through."""

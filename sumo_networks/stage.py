@@ -19,13 +19,14 @@ from sumo_networks.programs import run_program
 from sumo_networks.scenario import DEFAULT_DURATION_S, MAX_DURATION_S, Road, Scenario, SiteChoice
 from sumo_networks.site import MergeSite
 from sumo_networks.sumocfg import INPUT_OPTION, OUTPUT_FOLDER, Gatherer, input_path, read_options
-from sumo_networks.xml_files import add, to_bytes
+from sumo_networks.xml_files import add, is_true, to_bytes
 
 CONFIG_FILE = "rampwise.sumocfg"
 ROUTE_FILE = "demand.rou.xml"
 TRIP_FILE = f"{OUTPUT_FOLDER}/rampwise-trips.xml"
 LOG_FILE = f"{OUTPUT_FOLDER}/rampwise-sumo.log"
 LANE_CHANGE_S = 3.0
+BUILT_IN_SITE = SiteChoice(declare=(RAMP_EDGE,))  # declared, so that a slow road counts too
 
 # What a scenario may not decide for itself. None removes an option.
 OVERRIDES: dict[str, str | None] = {
@@ -45,9 +46,7 @@ OVERRIDES: dict[str, str | None] = {
     "error-log": LOG_FILE,
     **dict.fromkeys(["verbose", "duration-log.statistics", "print-options"]),
     # The run's seed, folder and client are ours.
-    **dict.fromkeys(
-        ["random", "output-prefix", "output-suffix", "output.format", "remote-port", "num-clients"]
-    ),
+    **dict.fromkeys(["random", "output-prefix", "output-suffix", "output.format", "remote-port", "num-clients"]),
 }
 
 
@@ -66,9 +65,7 @@ class Stage:
 
     @property
     def file_hashes(self) -> dict[str, str]:
-        return {
-            name: hashlib.sha256(data).hexdigest() for name, data in {**self.files, **self.run_files}.items()
-        }
+        return {name: hashlib.sha256(data).hexdigest() for name, data in {**self.files, **self.run_files}.items()}
 
     def write_inputs(self, folder: Path) -> None:
         folder.mkdir(parents=True, exist_ok=True)
@@ -83,11 +80,7 @@ class Stage:
 def stage_scenario(scenario: Scenario) -> Stage:
     """Gather and check a scenario's files and find its on-ramps. Writes nothing that lasts."""
     gatherer = Gatherer()
-    given = (
-        read_options(scenario.sumocfg, scenario.sumo_options)
-        if scenario.sumocfg or scenario.sumo_options
-        else {}
-    )
+    given = read_options(scenario.sumocfg, scenario.sumo_options) if scenario.sumocfg or scenario.sumo_options else {}
     home = scenario.sumocfg.parent if scenario.sumocfg else Path()
     options = {name: gatherer.localize(name, value, home) for name, value in given.items()}
     if scenario.sumocfg:
@@ -97,11 +90,7 @@ def stage_scenario(scenario: Scenario) -> Stage:
         gatherer.shared["road.net.xml"] = build_network(scenario.road)
         sites = _built_in_sites(scenario.road)
     begin_s, duration_s = _period(scenario, options)
-    ours = {
-        **OVERRIDES,
-        "end": f"{begin_s + duration_s}",
-        "tripinfo-output": options.get("tripinfo-output", TRIP_FILE),
-    }
+    ours = {**OVERRIDES, "end": f"{begin_s + duration_s}", "tripinfo-output": options.get("tripinfo-output", TRIP_FILE)}
     if not any(float(options.get(name, 0)) > 0 for name in ("lanechange.duration", "lateral-resolution")):
         ours["lanechange.duration"] = f"{LANE_CHANGE_S}"  # otherwise a lane change is a jump
     overridden = {
@@ -111,9 +100,7 @@ def stage_scenario(scenario: Scenario) -> Stage:
     }
     options = {name: value for name, value in {**options, **ours}.items() if value is not None}
     stage = Stage("", gatherer.shared, gatherer.per_run, options, overridden, sites, begin_s, duration_s)
-    stage = replace(
-        stage, digest=hashlib.sha256(repr(sorted(stage.file_hashes.items())).encode()).hexdigest()[:12]
-    )
+    stage = replace(stage, digest=hashlib.sha256(repr(sorted(stage.file_hashes.items())).encode()).hexdigest()[:12])
     if given:
         _check_that_sumo_starts(stage, scenario)
     return stage
@@ -140,34 +127,36 @@ def write_run(stage: Stage, scenario: Scenario, seed: int, folder: Path, inputs:
 
 
 def cav_rule(scenario: Scenario, seed: int) -> CavRule:
-    return CavRule(
-        scenario.traffic.cav_types if scenario.sumocfg else (CAV_TYPE,), scenario.traffic.cav_share, seed
-    )
+    return CavRule(scenario.traffic.cav_types if scenario.sumocfg else (CAV_TYPE,), scenario.traffic.cav_share, seed)
 
 
 def required_sites(path: Path, choice: SiteChoice) -> tuple[MergeSite, ...]:
     if sites := find_sites(read_network(path), choice):
         return tuple(sites)
-    raise InputError(
-        f"{path}: no freeway on-ramp found or left to use; name one with sites.declare=[RAMP_EDGE]"
-    )
+    raise InputError(f"{path}: no freeway on-ramp found or left to use; name one with sites.declare=[RAMP_EDGE]")
+
+
+def stored_sites(config: Path, scenario: Scenario) -> tuple[MergeSite, ...]:
+    """The sites of a run whose files `write_run` made."""
+    network = config.parent / read_options(config, {})["net-file"]
+    return required_sites(network, scenario.sites if scenario.sumocfg else BUILT_IN_SITE)
 
 
 def _users_sites(config: Path, options: Mapping[str, str], choice: SiteChoice) -> tuple[MergeSite, ...]:
     if "net-file" not in options:
         raise InputError(f"{config} names no net-file")
-    if options.get("mesosim") == "true":
+    if is_true(options.get("mesosim", "")):
         raise InputError(f"{config} is mesoscopic (mesosim); merging needs the microscopic model")
     return required_sites(input_path(config.parent, options["net-file"]), choice)
 
 
 @cache
 def _built_in_sites(road: Road) -> tuple[MergeSite, ...]:
-    """Surveyed from the network like any other; declared, so that a slow road counts too."""
+    """Surveyed from the network like any other."""
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder, "road.net.xml")
         path.write_bytes(build_network(road))
-        return required_sites(path, SiteChoice(declare=(RAMP_EDGE,), only=(RAMP_EDGE,)))
+        return required_sites(path, BUILT_IN_SITE)
 
 
 def _period(scenario: Scenario, options: Mapping[str, str]) -> tuple[float, float]:

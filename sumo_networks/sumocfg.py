@@ -29,22 +29,16 @@ NAMES_A_FILE = re.compile(rb"""\b(file|output|dest|href)\s*=|\bkey\s*=\s*["'][\w
 def read_options(config: Path | None, extra: Mapping[str, str | bool]) -> dict[str, str]:
     """The options under their full names, as SUMO itself understands the file and the extras."""
     arguments = [
-        f"--{name}={str(value).lower() if isinstance(value, bool) else value}"
-        for name, value in extra.items()
+        f"--{name}={str(value).lower() if isinstance(value, bool) else value}" for name, value in extra.items()
     ]
     if config:
         if not list(read_xml(config)):
             raise InputError(f"{config} sets no options; a SUMO configuration is expected")
         arguments.append(f"--configuration-file={config.name}")
-    saved = run_program(
-        "sumo", [*arguments, "--save-configuration=stdout"], config.parent if config else Path()
-    )
+    saved = run_program("sumo", [*arguments, "--save-configuration=stdout"], config.parent if config else Path())
     sections = ET.fromstring(saved[saved.index("<sumoConfiguration") :])
     return {
-        option.tag: option.attrib["value"]
-        for section in sections
-        if section.tag != "gui_only"
-        for option in section
+        option.tag: option.attrib["value"] for section in sections if section.tag != "gui_only" for option in section
     }
 
 

@@ -32,9 +32,7 @@ class Join:
         lead = sum(mainline) / len(mainline) - sum(ramp) / len(ramp)
         if lead:
             return 1 if lead > 0 else -1
-        from_the_right = network.turn_deg(self.ramp, self.merged) > network.turn_deg(
-            self.mainline, self.merged
-        )
+        from_the_right = network.turn_deg(self.ramp, self.merged) > network.turn_deg(self.mainline, self.merged)
         return 1 if from_the_right == self.left_hand else -1
 
     @cached_property
@@ -42,9 +40,7 @@ class Join:
         """The lane of `merged` that carries on the mainline's lane nearest the ramp."""
         connections = network.links(self.mainline, self.merged)
         nearest = min((link.getFromLane() for link in connections), key=self._depth)
-        onward = sorted(
-            (link.getToLane() for link in connections if link.getFromLane() is nearest), key=self._depth
-        )
+        onward = sorted((link.getToLane() for link in connections if link.getFromLane() is nearest), key=self._depth)
         shared = onward[0].getIndex() in self._fed_by(self.ramp)
         fans_out = len(onward) > 1 and len(network.driving_lanes(self.merged)) > len(self._mainline_lanes)
         return int(onward[1 if shared and fans_out else 0].getIndex())
@@ -69,15 +65,11 @@ class Join:
 def survey(net: Net, join: Join) -> MergeSite:
     onward = [
         join.merged,
-        *network.follow(
-            join.merged, LONGEST_ACCELERATION_LANE_M + DOWNSTREAM_M, forward=True, avoid=[join.mainline]
-        ),
+        *network.follow(join.merged, LONGEST_ACCELERATION_LANE_M + DOWNSTREAM_M, forward=True, avoid=[join.mainline]),
     ]
     kind, acceleration, target_index = _acceleration_lane(join, onward)
     before = [join.mainline]
-    before += network.follow(
-        join.mainline, UPSTREAM_M - join.mainline.getLength(), forward=False, avoid=onward
-    )
+    before += network.follow(join.mainline, UPSTREAM_M - join.mainline.getLength(), forward=False, avoid=onward)
     chart = _Chart(net, join.inward)
     chart.place_mainline([*reversed(before), *onward], join.merged, target_index)
     chart.place_ramp(join)
@@ -141,9 +133,7 @@ def _joined_from_outside(edge: Edge, following: Edge, lanes: set[Lane], inward: 
     depth = min(inward * lane.getIndex() for lane in lanes)
     others = [other for other in network.predecessors(following) if other is not edge]
     return any(
-        inward * link.getToLane().getIndex() < depth
-        for other in others
-        for link in network.links(other, following)
+        inward * link.getToLane().getIndex() < depth for other in others for link in network.links(other, following)
     )
 
 

@@ -25,9 +25,12 @@ def document(tag: str, schema: str) -> ET.Element:
 
 def add(parent: ET.Element, tag: str, **attributes: object) -> ET.Element:
     """Append a child. A trailing underscore frees a Python keyword, as in `from_`."""
-    return ET.SubElement(
-        parent, tag, {key.removesuffix("_"): str(value) for key, value in attributes.items()}
-    )
+    return ET.SubElement(parent, tag, {key.removesuffix("_"): str(value) for key, value in attributes.items()})
+
+
+def is_true(text: str) -> bool:
+    """In any of the spellings that SUMO accepts."""
+    return text.lower() in ("1", "true", "yes", "on", "x", "t")
 
 
 def to_bytes(root: ET.Element) -> bytes:

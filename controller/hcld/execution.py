@@ -32,14 +32,10 @@ class Plan:
     def commands(self, frame: Frame) -> list[Command]:
         until_s = frame.next_s
         lane = 0 if until_s >= self.move_s - 1e-6 else None
-        commands = [
-            Command(self.vehicle, until_s, self.speed_at(until_s), lane=lane, hold_lane=True, role="merging")
-        ]
+        commands = [Command(self.vehicle, until_s, self.speed_at(until_s), lane=lane, hold_lane=True, role="merging")]
         follower = self.gap[1]
         if follower and self.follower_accel_mps2 is not None and self.began_s is None:
-            speed_mps = self.follower_speed_mps + self.follower_accel_mps2 * (
-                min(until_s, self.move_s) - self.start_s
-            )
+            speed_mps = self.follower_speed_mps + self.follower_accel_mps2 * (min(until_s, self.move_s) - self.start_s)
             commands.append(yield_command(follower, until_s, speed_mps))
         return commands
 

@@ -56,13 +56,9 @@ class Game:
         """Empty if no lane change is feasible."""
         scene, settings = self.scene, self.settings
         leader, merger, follower = scene.players
-        cruising = (
-            float(following_speed(merger, scene.cars[AHEAD], STEP_S, scene.lead_s) - merger["speed"]) / STEP_S
-        )
+        cruising = float(following_speed(merger, scene.cars[AHEAD], STEP_S, scene.lead_s) - merger["speed"]) / STEP_S
         normal = float(following_speed(follower, leader, STEP_S, scene.lead_s) - follower["speed"]) / STEP_S
-        responses = {False: normal} | (
-            {True: min(normal, settings.min_accel_mps2)} if scene.can_yield else {}
-        )
+        responses = {False: normal} | ({True: min(normal, settings.min_accel_mps2)} if scene.can_yield else {})
         merges = {yields: self._reference_merge(accel) for yields, accel in responses.items()}
         if all(math.isnan(time_s) for time_s, _ in merges.values()):
             return {}
@@ -70,18 +66,14 @@ class Game:
         for yields, (time_s, accel) in merges.items():
             if math.isnan(time_s):
                 # A refused merge pays as no merge; leaving the cell out would force the follower to yield.
-                matrix[Choice(False, yields)] = stay = self._cell(
-                    False, settings.stay_time_s, cruising, normal
-                )
+                matrix[Choice(False, yields)] = stay = self._cell(False, settings.stay_time_s, cruising, normal)
                 matrix[Choice(True, yields)] = stay._replace(feasible=False)
                 continue
             response = normal
             if yields:
                 merged = advance(merger, accel, time_s)
                 lowest, margin_m = settings.min_accel_mps2, settings.gap_margin_m
-                response = yield_accel(
-                    follower, normal, lowest, merger, merged, time_s, margin_m, scene.lead_s
-                )
+                response = yield_accel(follower, normal, lowest, merger, merged, time_s, margin_m, scene.lead_s)
             matrix[Choice(False, yields)] = self._cell(False, time_s, cruising, response)
             matrix[Choice(True, yields)] = self._cell(True, time_s, accel, response)
         return matrix
@@ -99,9 +91,7 @@ class Game:
             scene.lead_s,
         )
 
-    def _cell(
-        self, change: bool, time_s: float, merger_accel_mps2: float, follower_accel_mps2: float
-    ) -> Cell:
+    def _cell(self, change: bool, time_s: float, merger_accel_mps2: float, follower_accel_mps2: float) -> Cell:
         scene, eta = self.scene, self.settings.eta
         now = [Motion(float(car["x"]), float(car["speed"]), 0.0) for car in scene.players]
         accels = (0.0, merger_accel_mps2, follower_accel_mps2)
@@ -116,9 +106,7 @@ class Game:
             for car, before, after in zip(scene.players, now, then, strict=True)
         )
         merger = payoffs.own_payoff(merger_terms, self.merger_weights)
-        follower = (
-            payoffs.own_payoff(follower_terms, self.follower_weights) if len(scene.followers) else merger
-        )
+        follower = payoffs.own_payoff(follower_terms, self.follower_weights) if len(scene.followers) else merger
         penalty = payoffs.disturbance_penalty(self._mainline_speeds(then, change)) if self.penalty else 0.0
         return Cell(
             payoffs.cooperative_payoff(merger, follower, eta) + penalty,  # Eq 25
@@ -146,8 +134,5 @@ class Game:
     def _mainline_speeds(self, states: list[Motion], merged: bool) -> list[float]:
         scene = self.scene
         _, merger, follower = states
-        speeds = [
-            *scene.frame.speed_mps[scene.leaders].tolist(),
-            *scene.cars["speed"][FOLLOWER + 1 :].tolist(),
-        ]
+        speeds = [*scene.frame.speed_mps[scene.leaders].tolist(), *scene.cars["speed"][FOLLOWER + 1 :].tolist()]
         return speeds + [follower.speed_mps] * bool(len(scene.followers)) + [merger.speed_mps] * merged

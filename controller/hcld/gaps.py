@@ -24,9 +24,7 @@ def advance(car: Record, accel: float, time: float) -> Motion:
     speed = min(max(0.0, car.speed + accel * time), max(car.speed, car.free_speed))
     changing = (speed - car.speed) / accel if accel != 0 else 0.0
     return Motion(
-        car.x + (car.speed + speed) / 2 * changing + speed * (time - changing),
-        speed,
-        (speed - car.speed) / time,
+        car.x + (car.speed + speed) / 2 * changing + speed * (time - changing), speed, (speed - car.speed) / time
     )
 
 

@@ -39,15 +39,9 @@ def _mean_delay(start: Records, x: Floats, count: int) -> float:
 def evaluate(start: Records, rules: Record, maneuvers: Floats) -> tuple[Floats, Floats]:
     """For each row (v_lc, a_lc): the two objectives of Eq 40, and the violation."""
     objectives, violations = np.zeros((len(maneuvers), 2)), np.empty(len(maneuvers))
-    cars, x, speed = (
-        start.copy(),
-        np.empty((rules.steps + 1, len(start))),
-        np.empty((rules.steps + 1, len(start))),
-    )
+    cars, x, speed = (start.copy(), np.empty((rules.steps + 1, len(start))), np.empty((rules.steps + 1, len(start))))
     for row in range(len(maneuvers)):
-        violations[row] = project(
-            start, rules, maneuvers[row, 0], maneuvers[row, 1], cars, x, speed
-        ).violation
+        violations[row] = project(start, rules, maneuvers[row, 0], maneuvers[row, 1], cars, x, speed).violation
         if violations[row] == 0:
             objectives[row, 0] = _speed_spread(speed, 1 + rules.followers)
             objectives[row, 1] = _mean_delay(start, x, 1 + rules.followers)
@@ -63,12 +57,7 @@ def _bodies(start: Records, rules: Record, move_step: int, x: Floats, speed: Flo
         moved = (step - move_step + 1) * STEP_S / rules.lane_change
         for slot in range(count):
             i, body = len(start) - 1 - slot, bodies[step * count + slot]
-            body.x, body.speed, body.length, body.width = (
-                x[step, i],
-                speed[step, i],
-                start[i].length,
-                start[i].width,
-            )
+            body.x, body.speed, body.length, body.width = (x[step, i], speed[step, i], start[i].length, start[i].width)
             if i == MERGER:
                 body.y = rules.lane_width * (min(1.0, max(0.0, moved)) - 1)
                 body.lateral_speed = rules.lane_width / rules.lane_change if 0 < moved < 1 else 0.0
@@ -77,20 +66,11 @@ def _bodies(start: Records, rules: Record, move_step: int, x: Floats, speed: Flo
 
 @compiled
 def estimate_resilience(
-    start: Records,
-    rules: Record,
-    maneuvers: Floats,
-    reaction: float,
-    braking: float,
-    drops: tuple[float, float],
+    start: Records, rules: Record, maneuvers: Floats, reaction: float, braking: float, drops: tuple[float, float]
 ) -> tuple[Floats, Floats]:
     """System safety and efficiency resilience of each feasible maneuver, by the analyzer's own code."""
     safety, efficiency = np.ones(len(maneuvers)), np.ones(len(maneuvers))
-    cars, x, speed = (
-        start.copy(),
-        np.empty((rules.steps + 1, len(start))),
-        np.empty((rules.steps + 1, len(start))),
-    )
+    cars, x, speed = (start.copy(), np.empty((rules.steps + 1, len(start))), np.empty((rules.steps + 1, len(start))))
     count = len(start) - SECOND_LEADER
     steps = np.arange(len(x) * count) // count
     safe_share, mean_speed = np.empty(len(x)), np.empty(len(x))

@@ -79,9 +79,7 @@ class Optimizer:
         safety, efficiency = estimate_resilience(
             self.scene.cars, self.rules, front.points, index.reaction_s, index.braking_mps2, drops
         )
-        return Solution(
-            front, safety, efficiency, most_resilient(safety, efficiency, front.objectives[:, 1], index.mu)
-        )
+        return Solution(front, safety, efficiency, most_resilient(safety, efficiency, front.objectives[:, 1], index.mu))
 
     def course(self, v_lc_mps: float, a_lc_mps2: float) -> Course:
         cars = self.scene.cars

@@ -46,6 +46,4 @@ def disturbance_penalty(speeds_mps: Sequence[float]) -> float:
     if not speeds_mps:
         return 0.0
     mean = sum(speeds_mps) / len(speeds_mps)
-    return -math.sqrt(sum((speed - mean) ** 2 for speed in speeds_mps) / len(speeds_mps)) / max(
-        mean, MIN_SPEED_MPS
-    )
+    return -math.sqrt(sum((speed - mean) ** 2 for speed in speeds_mps) / len(speeds_mps)) / max(mean, MIN_SPEED_MPS)

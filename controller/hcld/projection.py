@@ -61,9 +61,7 @@ def _plan_approach(start: Records, rules: Record, v_lc: float) -> tuple[int, flo
     time = steps * STEP_S
     merged = Motion(merger.x + (merger.speed + v_lc) / 2 * time + change * rules.lead, v_lc, 0.0)
     normal = (following_speed(follower, start[LEADER], STEP_S, rules.lead) - follower.speed) / STEP_S
-    return steps, yield_accel(
-        follower, normal, rules.min_accel, merger, merged, time, 2 * rules.margin, rules.lead
-    )
+    return steps, yield_accel(follower, normal, rules.min_accel, merger, merged, time, 2 * rules.margin, rules.lead)
 
 
 @compiled
@@ -73,9 +71,7 @@ def _shortfall(rear: Record, front: Record, rules: Record) -> float:
 
 
 @compiled
-def project(
-    start: Records, rules: Record, v_lc: float, a_lc: float, cars: Records, x: Floats, speed: Floats
-) -> Course:
+def project(start: Records, rules: Record, v_lc: float, a_lc: float, cars: Records, x: Floats, speed: Floats) -> Course:
     """Fill `x` and `speed`, of shape (steps + 1, cars); `cars` is scratch space. Stops at a violation."""
     move_step, follower_accel = _plan_approach(start, rules, v_lc)
     end_step = move_step + math.ceil(rules.lane_change / STEP_S)

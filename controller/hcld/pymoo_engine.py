@@ -28,9 +28,7 @@ class _Penalized(PymooProblem):
 def search(problem: Problem, budget: Budget, rng: np.random.Generator) -> Front:
     # MOPSO_CD truncates its archive with an unseeded generator; one that cannot fill keeps it repeatable.
     algorithm = MOPSO_CD(pop_size=budget.particles, archive_size=budget.particles * (budget.iterations + 2))
-    result = minimize(
-        _Penalized(problem), algorithm, ("n_gen", budget.iterations), seed=int(rng.integers(2**31))
-    )
+    result = minimize(_Penalized(problem), algorithm, ("n_gen", budget.iterations), seed=int(rng.integers(2**31)))
     feasible = result.F[:, 0] < INFEASIBLE
     points, objectives = result.X[feasible], result.F[feasible]
     kept = nondominated(objectives)

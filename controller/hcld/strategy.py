@@ -66,9 +66,7 @@ class IuoCld(Strategy):
             rows = np.flatnonzero(frame.ids == vehicle)
             outcome = "left"
             if len(rows):
-                outcome = plan.outcome(
-                    frame, int(rows[0]), self.site.lane_width_m, self.parameters.replan_after_s
-                )
+                outcome = plan.outcome(frame, int(rows[0]), self.site.lane_width_m, self.parameters.replan_after_s)
             if outcome:
                 del self._plans[vehicle]
                 trace.append(
@@ -103,30 +101,21 @@ class IuoCld(Strategy):
             row["result"] = "no feasible cell"
             return []
         choice = equilibrium(matrix)
-        row |= {
-            "matrix": {str(key): cell._asdict() for key, cell in matrix.items()},
-            "equilibrium": str(choice),
-        }
+        row |= {"matrix": {str(key): cell._asdict() for key, cell in matrix.items()}, "equilibrium": str(choice)}
         if choice.change and (plan := self._plan(scene, choice, matrix[choice], row)):
             self._plans[vehicle] = plan
             row |= {"result": "planned", "plan": dict(vars(plan))}
             return []
         row["result"] = "no feasible maneuver" if choice.change else "stay"
         if choice.yields and gap[1]:
-            speed_mps = (
-                frame.speed_mps[follower] + matrix[choice].follower_accel_mps2 * frame.physics.interval_s
-            )
+            speed_mps = frame.speed_mps[follower] + matrix[choice].follower_accel_mps2 * frame.physics.interval_s
             return [hold, yield_command(gap[1], frame.next_s, speed_mps)]
         return [hold]
 
     def _plan(self, scene: Scene, choice: Choice, cell: Cell, row: Row) -> Plan | None:
         speed_mps = scene.frame.speed_mps[scene.merger] + cell.merger_accel_mps2 * cell.time_s
         return _plan(
-            scene,
-            cell.time_s,
-            speed_mps,
-            cell.merger_accel_mps2,
-            cell.follower_accel_mps2 if choice.yields else None,
+            scene, cell.time_s, speed_mps, cell.merger_accel_mps2, cell.follower_accel_mps2 if choice.yields else None
         )
 
     def _weights(self, frame: Frame, row: int) -> Terms:
@@ -156,11 +145,7 @@ class RoHcld(IuoCld):
         v_lc_mps, a_lc_mps2 = solution.front.points[solution.pick].tolist()
         course = optimizer.course(v_lc_mps, a_lc_mps2)
         return _plan(
-            scene,
-            course.move_step * STEP_S,
-            v_lc_mps,
-            a_lc_mps2,
-            course.follower_accel if choice.yields else None,
+            scene, course.move_step * STEP_S, v_lc_mps, a_lc_mps2, course.follower_accel if choice.yields else None
         )
 
 

@@ -11,7 +11,10 @@ from sumo_networks.site import Floats, Ints
 
 INERTIA = 0.4
 ATTRACTION = 1.5
-FIRST_MUTATION_RATE = 0.3  # falls to 0 over the search
+FIRST_MUTATION_RATE = 0.5  # falls to 0 over the search
+# Good maneuvers sit at the edge of a constraint, which flight overshoots; some particles probe beside their guide.
+REFINING_RATE = 0.3
+REFINING_REACH = 0.2
 # One particle's random numbers for one iteration; from PULLS on, two per variable.
 KEEP, GUIDE, RIVAL, MUTATE, AXIS, PLACE, PULLS = range(7)
 
@@ -42,9 +45,7 @@ def search(problem: Problem, budget: Budget, rng: np.random.Generator) -> Front:
     count, variables = budget.particles, len(problem.lower)
     # A Latin hypercube, so that a narrow feasible band is not missed by chance.
     strata = rng.permuted(np.tile(np.arange(count), (variables, 1)), axis=1).T
-    points = problem.lower + (strata + rng.random((count, variables))) / count * (
-        problem.upper - problem.lower
-    )
+    points = problem.lower + (strata + rng.random((count, variables))) / count * (problem.upper - problem.lower)
     points = np.ascontiguousarray(points)
     velocities, best = np.zeros_like(points), points.copy()
     best_objectives, best_violations = np.zeros((count, 2)), np.full(count, np.inf)
@@ -90,12 +91,7 @@ def _crowding(objectives: Floats) -> Floats:
 
 @compiled
 def _archive(
-    archive: Floats,
-    archive_objectives: Floats,
-    points: Floats,
-    objectives: Floats,
-    violations: Floats,
-    size: int,
+    archive: Floats, archive_objectives: Floats, points: Floats, objectives: Floats, violations: Floats, size: int
 ) -> tuple[Floats, Floats]:
     feasible = np.flatnonzero(violations == 0)
     all_objectives = np.concatenate((archive_objectives, objectives[feasible]))
@@ -161,3 +157,7 @@ def _fly(
         if chance[i, MUTATE] < mutation_rate:
             axis = int(chance[i, AXIS] * len(lower))
             points[i, axis] = lower[axis] + chance[i, PLACE] * (upper[axis] - lower[axis])
+        elif chance[i, MUTATE] > 1 - REFINING_RATE:
+            for axis in range(len(lower)):
+                nudge = (2 * chance[i, PULLS + 2 * axis] - 1) ** 3 * REFINING_REACH * (upper[axis] - lower[axis])
+                points[i, axis] = min(upper[axis], max(lower[axis], guides[i, axis] + nudge))

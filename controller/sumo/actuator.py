@@ -1,6 +1,5 @@
 """The one place where commands reach vehicles: accept, apply, compare with what happened, expire."""
 
-from collections import defaultdict
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -8,6 +7,7 @@ from typing import NamedTuple
 from controller.strategy import Command
 from controller.sumo.connection import Sumo
 from controller.sumo.grip import Grip
+from controller.sumo.ledger import Ledger
 from controller.sumo.observer import Observer, Snapshot
 from sumo_networks import MergeSite
 from sumo_networks.site import Kind, LanePlace
@@ -55,7 +55,7 @@ class Actuator:
         self._sumo, self._observer = sumo, observer
         self._orders: dict[str, _Order] = {}
         self.receipts: list[Receipt] = []
-        self.hidden_loss_s: defaultdict[str, float] = defaultdict(float)
+        self.ledger = Ledger(sumo, observer)
 
     @property
     def roles(self) -> dict[str, str]:
@@ -63,22 +63,17 @@ class Actuator:
 
     def review(self, now: Snapshot) -> None:
         """Write a receipt for each command of the step that has just passed."""
-        for name, order, state in self._states(now):
+        for _, order, state in self._states(now):
             if state and order.applied:
                 self._write_receipt(order, order.applied, state)
-                if order.command.cap_mps is not None:
-                    self._count_hidden_loss(name, order.command.cap_mps, order.applied, state)
+        self.ledger.book(now)
 
-    def accept(
-        self, site: MergeSite, commands: Iterable[Command], commandable: Collection[str], time_s: float
-    ) -> None:
+    def accept(self, site: MergeSite, commands: Iterable[Command], commandable: Collection[str], time_s: float) -> None:
         for command in commands:
             name = command.vehicle
             if name not in commandable:
                 asked = (command.speed_mps, command.cap_mps, command.lane)
-                self.receipts.append(
-                    Receipt(time_s, site.name, name, *asked, None, "refused: not a CAV of this site")
-                )
+                self.receipts.append(Receipt(time_s, site.name, name, *asked, None, "refused: not a CAV of this site"))
             elif order := self._orders.get(name):
                 order.command, order.site = command, site
             else:
@@ -93,14 +88,21 @@ class Actuator:
                 continue
             order.applied = state
             order.grip.set_speed(command.speed_mps)
-            order.grip.set_cap(None if command.cap_mps is None else max(LOWEST_CAP_MPS, command.cap_mps))
+            self._cap(order, state, self._observer.physics.step_s)
             order.grip.hold_lane(command.hold_lane or command.lane is not None)
             if command.lane is not None:
                 self._request_lane(order, state)
 
+    def glide(self, time_s: float) -> None:
+        """Between control steps: lower the caps one simulation step further."""
+        for order in self._orders.values():
+            if order.applied and order.command.cap_mps is not None and order.command.cap_mps < order.applied.speed_mps:
+                self._cap(order, order.applied, time_s + self._observer.physics.step_s - order.applied.time_s)
+
     def forget(self, arrived: Iterable[str]) -> None:
         for name in arrived:
             self._orders.pop(name, None)
+            self.ledger.arrive(name)
 
     def release_all(self) -> None:
         while self._orders:
@@ -110,8 +112,7 @@ class Actuator:
         rows = {vehicle: row for row, vehicle in enumerate(now.vehicle.tolist())} if self._orders else {}
         fleet = self._observer.fleet
         return [
-            (name, order, self._state(order.site, now, rows.get(fleet[name])))
-            for name, order in self._orders.items()
+            (name, order, self._state(order.site, now, rows.get(fleet[name]))) for name, order in self._orders.items()
         ]
 
     def _state(self, site: MergeSite, now: Snapshot, row: int | None) -> _State | None:
@@ -119,18 +120,28 @@ class Actuator:
             return None
         place = site.places[lane_id]
         across_lanes = place.number + site.inward * now.offset_m.item(row) / place.width_m
-        return _State(
-            now.time_s, lane_id, place, now.front_m.item(row), across_lanes, now.speed_mps.item(row)
-        )
+        return _State(now.time_s, lane_id, place, now.front_m.item(row), across_lanes, now.speed_mps.item(row))
+
+    def _cap(self, order: _Order, state: _State, elapsed_s: float) -> None:
+        """SUMO meets a lower top speed by emergency braking, so a cap comes down at the ordinary rate at most."""
+        name, cap_mps = order.command.vehicle, order.command.cap_mps
+        if cap_mps is not None:
+            self.ledger.open(name)
+            if cap_mps < state.speed_mps:
+                fleet = self._observer.fleet
+                asked_mps2 = (state.speed_mps - cap_mps) / self._observer.physics.interval_s
+                cap_mps = state.speed_mps - elapsed_s * min(
+                    asked_mps2, fleet.traits["max_decel_mps2"].item(fleet[name])
+                )
+            cap_mps = max(LOWEST_CAP_MPS, cap_mps)
+        order.grip.set_cap(cap_mps)
 
     def _request_lane(self, order: _Order, state: _State) -> None:
         physics = self._observer.physics
         edge, _, index = state.lane_id.rpartition("_")
         target = int(index) + order.site.inward * _direction(order.command, state)
         # A request names a lane by its index, and indices shift from edge to edge: it must end on this one.
-        stays_on_edge = (
-            state.front_m + (state.speed_mps + SPEED_UP_MPS) * physics.interval_s < state.place.length_m
-        )
+        stays_on_edge = state.front_m + (state.speed_mps + SPEED_UP_MPS) * physics.interval_s < state.place.length_m
         at_dead_end = order.site.kind is Kind.PARALLEL and state.lane_id == order.site.acceleration_lanes[-1]
         if f"{edge}_{target}" in order.site.places and (stays_on_edge or at_dead_end):
             order.grip.request_lane(target, physics.interval_s - physics.step_s)
@@ -143,19 +154,7 @@ class Actuator:
         elif command.speed_mps is not None and abs(after.speed_mps - command.speed_mps) > SAME_SPEED_MPS:
             outcome = "clipped"
         asked = (command.speed_mps, command.cap_mps, command.lane)
-        self.receipts.append(
-            Receipt(before.time_s, order.site.name, command.vehicle, *asked, after.speed_mps, outcome)
-        )
-
-    def _count_hidden_loss(self, name: str, cap_mps: float, before: _State, after: _State) -> None:
-        """SUMO books 1 - speed / top speed per second as lost time, and takes a cap for the top speed."""
-        fleet = self._observer.fleet
-        traits = fleet.traits[fleet[name]]
-        desired_mps = min(traits["max_speed_mps"], traits["speed_factor"] * after.place.speed_limit_mps)
-        driven_m = after.speed_mps * (after.time_s - before.time_s)
-        self.hidden_loss_s[name] += driven_m * max(
-            0.0, 1 / max(LOWEST_CAP_MPS, cap_mps) - 1 / float(desired_mps)
-        )
+        self.receipts.append(Receipt(before.time_s, order.site.name, command.vehicle, *asked, after.speed_mps, outcome))
 
 
 def _direction(command: Command, state: _State) -> int:

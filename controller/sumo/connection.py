@@ -16,7 +16,7 @@ import traci
 
 from controller.errors import SimulationError
 from sumo_networks import InputError
-from sumo_networks.programs import explain_failure, program, sumo_environment
+from sumo_networks.programs import explain_failure, program, run_program, sumo_environment
 from sumo_networks.stage import LOG_FILE
 
 Sumo: TypeAlias = Any  # the libsumo module or a traci connection; they share one interface
@@ -50,6 +50,9 @@ def in_process(config: Path) -> Iterator[Sumo]:
             finally:
                 libsumo.close()
         except (libsumo.TraCIException, libsumo.FatalTraCIError) as error:
+            if str(error) == "Process Error":  # all it says of a bad input; the program logs the cause
+                with suppress(InputError):
+                    run_program("sumo", ["-c", config.name, "--route-steps=1", "--end=1"], Path())
             raise _failure(error, log) from None
 
 
@@ -62,18 +65,12 @@ def over_socket(config: Path, name: str = "sumo", options: Sequence[str] = ()) -
     command = [program(name), "-c", config.name, f"--remote-port={port}", *options]
     with errors.open("wb") as stderr:
         process = subprocess.Popen(
-            command,
-            cwd=config.parent,
-            env=os.environ | sumo_environment(),
-            stdout=subprocess.DEVNULL,
-            stderr=stderr,
+            command, cwd=config.parent, env=os.environ | sumo_environment(), stdout=subprocess.DEVNULL, stderr=stderr
         )
     _children.add(process)
     try:
         # A window may be paused for as long as its user likes.
-        sumo = connect(
-            "127.0.0.1", port, ANSWER_TIMEOUT_S, process, None if name == "sumo-gui" else ANSWER_TIMEOUT_S
-        )
+        sumo = connect("127.0.0.1", port, ANSWER_TIMEOUT_S, process, None if name == "sumo-gui" else ANSWER_TIMEOUT_S)
         yield sumo
         sumo.close(wait=False)
         process.wait(ANSWER_TIMEOUT_S)
@@ -91,11 +88,7 @@ def over_socket(config: Path, name: str = "sumo", options: Sequence[str] = ()) -
 
 
 def connect(
-    host: str,
-    port: int,
-    patience_s: float,
-    process: subprocess.Popen[bytes] | None,
-    answer_timeout_s: float | None,
+    host: str, port: int, patience_s: float, process: subprocess.Popen[bytes] | None, answer_timeout_s: float | None
 ) -> Sumo:
     """Connect as soon as SUMO listens: until then, its port is open to anyone."""
     deadline = time.monotonic() + patience_s

@@ -12,6 +12,7 @@ from controller.strategy import Command, Decision, Strategy
 from controller.sumo.actuator import Actuator, Receipt
 from controller.sumo.connection import Sumo
 from controller.sumo.observer import Observer, Snapshot
+from resilience.delay import OwnLoss
 from resilience.lane_samples import LaneSamples
 from resilience.tracks import STEP_S
 from sumo_networks.demand import CavRule
@@ -24,7 +25,7 @@ class Recording:
     samples: LaneSamples
     trace: list[dict[str, Any]]
     receipts: list[Receipt]
-    hidden_loss_s: dict[str, float]
+    own_losses: dict[str, OwnLoss]
     origins: dict[str, str]
     cavs: int  # among `origins`
     vehicle_types: set[str]
@@ -38,9 +39,7 @@ class ControlLoop:
 
     def __init__(self, sumo: Sumo, strategies: Sequence[Strategy], is_cav: CavRule) -> None:
         self._sumo, self._strategies = sumo, strategies
-        self.observer = Observer(
-            sumo, [strategy.site for strategy in strategies], is_cav, strategies[0].interval_s
-        )
+        self.observer = Observer(sumo, [strategy.site for strategy in strategies], is_cav, strategies[0].interval_s)
         self.actuator = Actuator(sumo, self.observer)
         self._controls = type(strategies[0]).step is not Strategy.step
         self._step_ms = round(self.observer.physics.step_s * 1000)
@@ -83,6 +82,8 @@ class ControlLoop:
             if decides:
                 self._control(now)
                 self._control_steps_s.append(time.perf_counter() - started)
+        if self._controls and not decides:
+            self.actuator.glide(now_ms / 1000)
         self._next_ms += self._step_ms
 
     def remove_ramp_traffic(self) -> None:
@@ -107,7 +108,7 @@ class ControlLoop:
             samples=self.observer.samples((self._begin_ms / 1000, (self._next_ms - self._step_ms) / 1000)),
             trace=self._trace,
             receipts=self.actuator.receipts,
-            hidden_loss_s=dict(self.actuator.hidden_loss_s),
+            own_losses=self.actuator.ledger.losses,
             origins=fleet.origins,
             cavs=int(fleet.traits["is_cav"][[fleet[name] for name in fleet.origins]].sum()),
             vehicle_types=fleet.types,
@@ -132,17 +133,13 @@ class ControlLoop:
 def _decide(strategy: Strategy, frame: Frame) -> Decision:
     try:
         decision = strategy.step(frame)
-        if not isinstance(decision, Decision) or not all(
-            isinstance(item, Command) for item in decision.commands
-        ):
+        if not isinstance(decision, Decision) or not all(isinstance(item, Command) for item in decision.commands):
             raise TypeError("step() must return a Decision that holds Commands")
         for command in decision.commands:
             command.check()
     except Exception as error:
         own = [call for call in traceback.extract_tb(error.__traceback__) if call.name == "step"]
         where = f" ({own[-1].filename}, line {own[-1].lineno})" if own else ""
-        message = (
-            f"{type(strategy).__name__} failed at {frame.time_s:g} s{where}: {type(error).__name__}: {error}"
-        )
+        message = f"{type(strategy).__name__} failed at {frame.time_s:g} s{where}: {type(error).__name__}: {error}"
         raise StrategyError(message) from error
     return decision

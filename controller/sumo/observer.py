@@ -15,6 +15,7 @@ from resilience.lane_samples import LaneSamples
 from sumo_networks import MergeSite
 from sumo_networks.demand import CavRule
 from sumo_networks.site import LINE_TOLERANCE_M, Floats, Ints, RoadCoordinates
+from sumo_networks.xml_files import is_true
 
 SUBSCRIBED = (tc.VAR_LANE_ID, tc.VAR_LANEPOSITION, tc.VAR_LANEPOSITION_LAT, tc.VAR_SPEED)
 SUBLANE_SPEED_MPS = 1.0  # SUMO's default maxSpeedLat
@@ -36,7 +37,9 @@ class Observer:
     def __init__(self, sumo: Sumo, sites: Sequence[MergeSite], is_cav: CavRule, interval_s: float) -> None:
         self._sumo, self._sites = sumo, sites
         self.fleet = Fleet(sumo, sites, is_cav)
-        self.lane_ids = list({lane: None for site in sites for lane in site.places})
+        places = {lane: place for site in sites for lane, place in site.places.items()}
+        self.lane_ids = list(places)
+        self.speed_limit_mps = np.array([place.speed_limit_mps for place in places.values()])
         self._lane_index = {lane: index for index, lane in enumerate(self.lane_ids)}
         self._roads = [RoadCoordinates(site, self.lane_ids) for site in sites]
         self._history: list[Snapshot] = []
@@ -47,12 +50,10 @@ class Observer:
             sumo.simulation.subscribeContext("", tc.CMD_GET_VEHICLE_VARIABLE, 0, SUBSCRIBED)
         option = sumo.simulation.getOption
         sublane = float(option("lateral-resolution")) > 0
-        change_s = (
-            sites[0].lane_width_m / SUBLANE_SPEED_MPS if sublane else float(option("lanechange.duration"))
-        )
+        change_s = sites[0].lane_width_m / SUBLANE_SPEED_MPS if sublane else float(option("lanechange.duration"))
         step_s = sumo.simulation.getDeltaT()
         interval_s = max(1, int(interval_s / step_s + 1e-6)) * step_s
-        self.physics = Physics(step_s, interval_s, option("step-method.ballistic") == "true", change_s)
+        self.physics = Physics(step_s, interval_s, is_true(option("step-method.ballistic")), change_s)
 
     def observe(self, time_s: float) -> Snapshot:
         """Read and record the present state."""
@@ -63,21 +64,12 @@ class Observer:
         else:
             vehicle = self._sumo.vehicle
             names = sorted(vehicle.getIDList())
-            getters = [
-                vehicle.getLaneID,
-                vehicle.getLanePosition,
-                vehicle.getLateralLanePosition,
-                vehicle.getSpeed,
-            ]
-        lane = np.fromiter(
-            map(self._lane_index.get, map(getters[0], names), repeat(-1)), np.int64, len(names)
-        )
+            getters = [vehicle.getLaneID, vehicle.getLanePosition, vehicle.getLateralLanePosition, vehicle.getSpeed]
+        lane = np.fromiter(map(self._lane_index.get, map(getters[0], names), repeat(-1)), np.int64, len(names))
         near = lane >= 0
         names = list(compress(names, near.tolist()))
         rows = np.fromiter(map(self.fleet.__getitem__, names), np.int64, len(names))
-        front_m, offset_m, speed_mps = (
-            np.fromiter(map(get, names), float, len(names)) for get in getters[1:]
-        )
+        front_m, offset_m, speed_mps = (np.fromiter(map(get, names), float, len(names)) for get in getters[1:])
         self._history.append(Snapshot(time_s, rows, lane[near], front_m, offset_m, speed_mps))
         return self._history[-1]
 
@@ -123,9 +115,7 @@ class Observer:
         vehicle, lane = now.vehicle[here], now.lane[here]
         traits = fleet.traits.take(vehicle)
         came_from_ramp = fleet.from_ramp[:, number]
-        from_ramp = came_from_ramp[vehicle] = (came_from_ramp[vehicle] | road.on_ramp[lane]) & ~road.upstream[
-            lane
-        ]
+        from_ramp = came_from_ramp[vehicle] = (came_from_ramp[vehicle] | road.on_ramp[lane]) & ~road.upstream[lane]
         y_m = road.y_m(lane, now.offset_m[here])
         desired_mps = np.minimum(traits["max_speed_mps"], traits["speed_factor"] * site.speed_limit_mps)
         return Frame(

@@ -18,12 +18,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-for command in (
-    simulate.run,
-    simulate.compare,
-    simulate.sweep,
-    stored.report,
-):
+for command in (simulate.run, simulate.compare, simulate.sweep, simulate.reproduce, stored.report, stored.rescore):
     app.command()(command)
 
 
@@ -37,11 +32,7 @@ def main() -> None:
             print("Interrupted. Finished work is kept; repeat the command to resume.", file=sys.stderr)
         raise
     except OSError as error:
-        advice = (
-            "; make room and repeat the command to resume"
-            if error.errno in (errno.ENOSPC, errno.EDQUOT)
-            else ""
-        )
+        advice = "; make room and repeat the command to resume" if error.errno in (errno.ENOSPC, errno.EDQUOT) else ""
         _fail(f"{error}{advice}", BAD_INPUT if isinstance(error, PermissionError) else RUN_FAILED)
     except Exception as error:
         from controller.errors import SimulationError, StrategyError

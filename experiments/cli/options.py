@@ -12,9 +12,7 @@ class BackendName(StrEnum):
     TRACI = "traci"
 
 
-Scenario = Annotated[
-    Path | None, Argument(help="A YAML settings file or a .sumocfg. Default: the paper's road.")
-]
+Scenario = Annotated[Path | None, Argument(help="A YAML settings file or a .sumocfg. Default: the paper's road.")]
 Folder = Annotated[Path, Argument(help="A result folder.")]
 Out = Annotated[Path | None, Option(help="The result folder. Default: one of its own under results/.")]
 Jobs = Annotated[int | None, Option(min=1, max=1024, help="Runs at a time. Default: all cores.")]

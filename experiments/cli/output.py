@@ -11,10 +11,12 @@ from rich.table import Table
 
 from experiments.findings import audit, cautions, findings
 from experiments.report.html import REPORT
+from experiments.rescore import AS_RUN, Rescoring
 from experiments.results import Results
-from experiments.summary_tables import LEGEND, main_table, site_table
+from experiments.summary_tables import LEGEND, cell_text, main_table, site_table
 
 MOST_ROWS = 40
+MOST_RESCORED_CELLS = 4
 UNWRAPPED = 200
 
 
@@ -58,3 +60,30 @@ def show_study(results: Results) -> None:
     say([*cautions(results), where(results.folder)])
     if len(results.failed):
         raise typer.Exit(1)
+
+
+def show_rescoring(results: Results, rescoring: Rescoring) -> None:
+    ranking = rescoring.ranking()
+    primary = rescoring.comparison.query("metric == 'coupled'")
+    primary = primary.assign(text=[cell_text(row) for row in primary.itertuples()])
+    for cell, part in list(primary.groupby("cell"))[:MOST_RESCORED_CELLS]:
+        table = part.pivot(index="reading", columns="strategy", values="text").loc[part["reading"].unique()]
+        holds = ranking[ranking["cell"] == cell].set_index("reading")["holds"].map({True: "holds", False: "changes"})
+        table = table.reindex(columns=results.strategies).assign(ranking=holds).fillna("none")
+        show_table(table.rename_axis(f"Coupled resilience {results.label(cell)}"))
+        placebo = rescoring.placebo[rescoring.placebo["cell"] == cell].set_index("kind")
+        columns = {
+            "windows": placebo["windows"].map("{:.0f}".format),
+            "show a disturbance": placebo["disturbed_share"].map("{:.0%}".format, na_action="ignore"),
+            "coupled resilience": placebo["coupled"].map("{:.4f}".format, na_action="ignore"),
+        }
+        show_table(pd.DataFrame(columns).fillna("none").rename_axis(f"Placebo ({results.baseline})"))
+    others = ranking[ranking["reading"] != AS_RUN]
+    if len(results.strategies) > 1:
+        say(
+            [
+                LEGEND,
+                f"The ranking holds in {others['holds'].sum()} of {len(others)} cases; every verdict against the baseline holds in {others['same_verdicts'].sum()}.",
+            ]
+        )
+    say([where(results.folder / "rescore")])

@@ -1,4 +1,4 @@
-"""The commands that simulate: run, compare and sweep."""
+"""The commands that simulate: run, compare, sweep and reproduce."""
 
 from pathlib import Path
 from typing import Annotated, Any
@@ -27,14 +27,7 @@ def run(
     """Simulate one strategy on one seed."""
     changes = o.changes(assignments, vc=vc, cav=cav, eta=eta, mu=mu, duration=duration)
     study = _study(scenario, changes, strategies=[strategy], seeds=1, first_seed=seed)
-    _carry_out(
-        "run",
-        study,
-        out,
-        backend="gui" if gui else backend.value,
-        gui_delay_ms=gui_delay,
-        patience_s=patience,
-    )
+    _carry_out("run", study, out, backend="gui" if gui else backend.value, gui_delay_ms=gui_delay, patience_s=patience)
 
 
 def compare(
@@ -58,22 +51,13 @@ def compare(
     """Compare strategies on the same traffic, seed by seed."""
     changes = o.changes(assignments, vc=vc, cav=cav, eta=eta, mu=mu, duration=duration)
     study = _study(
-        scenario,
-        changes,
-        strategies=strategies,
-        seeds=seeds,
-        first_seed=first_seed,
-        trajectories=trajectories,
+        scenario, changes, strategies=strategies, seeds=seeds, first_seed=first_seed, trajectories=trajectories
     )
-    _carry_out(
-        "compare", study, out, jobs=jobs, scheduler=scheduler, backend=backend.value, patience_s=patience
-    )
+    _carry_out("compare", study, out, jobs=jobs, scheduler=scheduler, backend=backend.value, patience_s=patience)
 
 
 def sweep(
-    file: Annotated[
-        Path, Argument(metavar="STUDY", help="A study file, or a bundled study such as cav-share.")
-    ],
+    file: Annotated[Path, Argument(metavar="STUDY", help="A study file, or a bundled study such as cav-share.")],
     seeds: Annotated[int | None, Option(min=1, help="Instead of the study's number of seeds.")] = None,
     jobs: o.Jobs = None,
     scheduler: o.Scheduler = None,
@@ -86,13 +70,27 @@ def sweep(
     from experiments.study import load_study
 
     study = load_study(file)
-    given = {
-        "scenario": study.scenario.changed(o.changes(assignments)),
-        "seeds": seeds,
-        "trajectories": trajectories,
-    }
+    given = {"scenario": study.scenario.changed(o.changes(assignments)), "seeds": seeds, "trajectories": trajectories}
     study = study.changed({key: value for key, value in given.items() if value is not None})
     _carry_out("sweep", study, out, jobs=jobs, scheduler=scheduler, patience_s=patience)
+
+
+def reproduce(
+    quick: Annotated[bool, Option("--quick", help="Few, short runs: about two minutes.")] = False,
+    jobs: o.Jobs = None,
+    scheduler: o.Scheduler = None,
+    out: o.Out = None,
+) -> None:
+    """Run the RO-HCLD paper's experiments, and judge each of its claims."""
+    from experiments.cli.output import say, show_table, where
+    from experiments.reproduction import reproduce as paper
+    from experiments.sweep import Machinery
+
+    folder = out or Path("results", "reproduce" + "-quick" * quick)
+    outcome = paper.reproduce(folder, quick, Machinery(jobs=jobs, scheduler=scheduler))
+    show_table(outcome.claims)
+    show_table(outcome.variants)
+    say([*outcome.findings, where(folder)])
 
 
 def _study(scenario: Path | None, changes: dict[str, Any], **given: Any) -> Any:
@@ -107,8 +105,4 @@ def _carry_out(command: str, study: Any, out: Path | None, **machinery: Any) -> 
     from experiments.cli.output import show_study
     from experiments.sweep import Machinery, default_folder, run_study
 
-    show_study(
-        run_study(
-            study, out or default_folder(command, study), Machinery(**machinery), report=command != "run"
-        )
-    )
+    show_study(run_study(study, out or default_folder(command, study), Machinery(**machinery), report=command != "run"))

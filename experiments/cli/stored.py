@@ -9,9 +9,7 @@ from experiments.cli import options as o
 
 def report(
     folder: o.Folder,
-    effect: Annotated[
-        float, Option(min=1e-4, max=1, help="Say how many seeds this relative change needs.")
-    ] = 0.01,
+    effect: Annotated[float, Option(min=1e-4, max=1, help="Say how many seeds this relative change needs.")] = 0.01,
 ) -> None:
     """Write a result folder's tables, figures and HTML report again."""
     from experiments.cli.output import show_study
@@ -24,3 +22,25 @@ def report(
         results.write_tables()
         write_report(results)
     show_study(results)
+
+
+def rescore(
+    folder: o.Folder,
+    reaction: Annotated[str | None, Option(metavar="S,S", help="Reaction times.")] = None,
+    scope: Annotated[str | None, Option(metavar="cohort,area", help="Whose performance counts.")] = None,
+    window: Annotated[str | None, Option(metavar="S,S", help="Window lengths.")] = None,
+    mu: Annotated[str | None, Option(metavar="MU,MU", help="Weights of safety.")] = None,
+    jobs: o.Jobs = None,
+) -> None:
+    """Score stored trajectories under other readings of the index, and against a placebo.
+
+    Without options it tries a few of each.
+    """
+    from experiments import rescore as rescoring
+    from experiments.cli.output import show_rescoring
+    from experiments.results import Results
+
+    given = {"reaction_s": reaction, "scope": scope, "window_s": window, "mu": mu}
+    readings = {key: [value.strip() for value in values.split(",")] for key, values in given.items() if values}
+    results = Results(folder)
+    show_rescoring(results, rescoring.rescore(results, readings, jobs))

@@ -50,9 +50,7 @@ def cluster_executor(address: str) -> Iterator[ClusterExecutor]:
     try:
         from distributed import Client
     except ImportError:
-        raise InputError(
-            '--scheduler needs Dask: run pip install ".[cluster]" in the rampwise checkout'
-        ) from None
+        raise InputError('--scheduler needs Dask: run pip install ".[cluster]" in the rampwise checkout') from None
     try:
         client = Client(address, timeout=CONNECT_TIMEOUT_S)
     except (OSError, ValueError) as error:
@@ -74,11 +72,5 @@ def simulate(pickled_job: bytes, pickled_inputs: bytes) -> dict[str, bytes]:
             stage.write_inputs(Path(root, "inputs", stage.digest))
             execute(job, folder)
         else:
-            run_files.write_failure(
-                folder, f"the worker has {versions()}, but the study needs {job.recipe.versions}"
-            )
-        return {
-            path.relative_to(folder).as_posix(): path.read_bytes()
-            for path in folder.rglob("*")
-            if path.is_file()
-        }
+            run_files.write_failure(folder, f"the worker has {versions()}, but the study needs {job.recipe.versions}")
+        return {path.relative_to(folder).as_posix(): path.read_bytes() for path in folder.rglob("*") if path.is_file()}

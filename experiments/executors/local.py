@@ -4,17 +4,21 @@ import multiprocessing
 import os
 import signal
 import threading
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Future
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
-from pebble import ProcessPool
+from pebble import ProcessExpired, ProcessPool
 
+from controller.errors import SimulationError
 from controller.sumo.connection import kill_children
+from experiments.progress import Meter
 from experiments.run import Job, execute
+
+Result = TypeVar("Result")
 
 
 def available_cores() -> int:
@@ -23,12 +27,27 @@ def available_cores() -> int:
 
 @contextmanager
 def worker_pool(workers: int) -> Iterator[ProcessPool]:
-    pool = ProcessPool(workers, initializer=_prepare_worker, context=multiprocessing.get_context("spawn"))  # type: ignore[arg-type]
+    pool = ProcessPool(workers, initializer=_prepare_worker, context=multiprocessing.get_context("spawn"))
     try:
         yield pool
     finally:
         pool.stop()
         pool.join()
+
+
+def parallel_map(
+    function: Callable[..., Result], tasks: Sequence[tuple[Any, ...]], jobs: int | None, unit: str
+) -> list[Result]:
+    """`function` on each tuple of arguments, in order, with progress shown."""
+    results: list[Result] = []
+    with worker_pool(max(1, min(len(tasks), jobs or available_cores()))) as pool, Meter(len(tasks), unit) as meter:
+        for future in [pool.schedule(function, list(task)) for task in tasks]:
+            try:
+                results.append(future.result())
+            except ProcessExpired as error:
+                raise SimulationError(f"a worker died with exit code {error.exitcode}") from None
+            meter.show(len(results))
+    return results
 
 
 @dataclass(frozen=True)

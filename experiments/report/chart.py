@@ -50,10 +50,7 @@ class Chart:
         write_csv(folder / f"{self.name}.csv", self.data)
 
     def embedded(self, folder: Path) -> str:
-        return (
-            "data:image/svg+xml;base64,"
-            + base64.b64encode((folder / f"{self.name}.svg").read_bytes()).decode()
-        )
+        return "data:image/svg+xml;base64," + base64.b64encode((folder / f"{self.name}.svg").read_bytes()).decode()
 
 
 def colors(names: Sequence[Any]) -> dict[Any, str]:

@@ -34,28 +34,19 @@ def paired_differences(results: Results) -> Iterator[Chart]:
                     color = palette[row.strategy]
                     fill = color if row.verdict in ("better", "worse") else "white"
                     axes.plot([row.ci_low, row.ci_high], [places[name]] * 2, color=color)
-                    axes.plot(
-                        row.difference, places[name], "o", color=color, markerfacecolor=fill, markersize=5
-                    )
+                    axes.plot(row.difference, places[name], "o", color=color, markerfacecolor=fill, markersize=5)
             axes.set_yticks(list(places.values()), list(places))
             axes.set_ylim(len(places) - 0.4, -0.6)
             axes.locator_params(axis="x", nbins=4)
             axes.set_title(METRICS[metric].label)
-            axes.set_xlabel(
-                f"{'higher' if METRICS[metric].higher_is_better else 'lower'} is better", color="#666666"
-            )
+            axes.set_xlabel(f"{'higher' if METRICS[metric].higher_is_better else 'lower'} is better", color="#666666")
         figure.suptitle(
             f"Difference from {results.baseline}: mean and 95% interval; hollow is within noise", fontsize=9.5
         )
 
     caption = "Each strategy meets the same traffic as the baseline, and the seed is the unit."
     yield Chart(
-        "differences",
-        "Paired differences",
-        caption,
-        results.with_settings(table),
-        draw,
-        2.6 + 0.34 * len(places),
+        "differences", "Paired differences", caption, results.with_settings(table), draw, 2.6 + 0.34 * len(places)
     )
 
 
@@ -63,14 +54,8 @@ def trends(results: Results) -> Iterator[Chart]:
     """One chart for each varied number, with a line for each strategy and value of the others."""
     table = results.with_settings(results.comparison[results.comparison["metric"].isin(TRENDS)])
     for number, key in enumerate(results.varied, start=1):
-        if (
-            pd.api.types.is_numeric_dtype(table[key])
-            and table[key].nunique() > 1
-            and table["mean"].notna().any()
-        ):
-            yield _trend(
-                table, key, [other for other in results.varied if other != key], number, results.strategies
-            )
+        if pd.api.types.is_numeric_dtype(table[key]) and table[key].nunique() > 1 and table["mean"].notna().any():
+            yield _trend(table, key, [other for other in results.varied if other != key], number, results.strategies)
 
 
 def _trend(table: pd.DataFrame, key: str, others: list[str], number: int, strategies: list[str]) -> Chart:
@@ -90,14 +75,7 @@ def _trend(table: pd.DataFrame, key: str, others: list[str], number: int, strate
                 color = palette[names[0] if by_strategy else names]
                 spread = np.nan_to_num(line["mean_ci"])
                 axes.errorbar(
-                    line[key],
-                    line["mean"],
-                    spread,
-                    fmt=style,
-                    color=color,
-                    label=label,
-                    markersize=3,
-                    linewidth=1,
+                    line[key], line["mean"], spread, fmt=style, color=color, label=label, markersize=3, linewidth=1
                 )
             axes.set_title(METRICS[metric].label)
         figure.supxlabel(key, fontsize=9)

@@ -38,9 +38,7 @@ def game_charts(rounds: pd.DataFrame, groups: Sequence[str], by: str = "strategy
         for axes, term in zip(panels(figure, 1, 3), Terms._fields, strict=True):
             edges = np.histogram_bin_edges(rounds[term], 30).tolist()
             for name, part in rounds.groupby(by, sort=False):
-                axes.hist(
-                    part[term], edges, density=True, histtype="step", color=colors(groups)[name], label=name
-                )
+                axes.hist(part[term], edges, density=True, histtype="step", color=colors(groups)[name], label=name)
             axes.set(title=f"{term.capitalize()} payoff", ylabel="Density" if term == "speed" else "")
         legend(figure, axes)
 
@@ -63,49 +61,36 @@ def game_charts(rounds: pd.DataFrame, groups: Sequence[str], by: str = "strategy
     yield Chart("payoffs", "Payoff distributions", caption, rounds, draw_payoffs, 2.6)
     caption = "The merging vehicle changes lanes or stays; the follower yields or keeps going. Steps with no feasible merge are no game."
     yield Chart(
-        "proportions",
-        "Strategy proportions",
-        caption,
-        shares.reset_index(),
-        draw_shares,
-        1.3 + 0.35 * len(shares),
+        "proportions", "Strategy proportions", caption, shares.reset_index(), draw_shares, 1.3 + 0.35 * len(shares)
     )
 
 
 def pareto_fronts(trace: Sequence[Row]) -> Iterator[Chart]:
     solved = sorted(
-        (row for row in trace if "front" in row and "pick" in row),
-        key=lambda row: np.ptp(row["front"]["delay_s"]),
+        (row for row in trace if "front" in row and "pick" in row), key=lambda row: np.ptp(row["front"]["delay_s"])
     )
     if not solved:
         return
     shown = [
-        solved[place]
-        for place in np.unique(np.linspace(len(solved) // 2, len(solved) - 1, FRONTS_SHOWN).astype(int))
+        solved[place] for place in np.unique(np.linspace(len(solved) // 2, len(solved) - 1, FRONTS_SHOWN).astype(int))
     ]
     parts = [pd.DataFrame(row["front"]).assign(vehicle=row["vehicle"], time_s=row["time_s"]) for row in shown]
-    data = pd.concat(
-        [part.assign(picked=part.index == row["pick"]) for part, row in zip(parts, shown, strict=True)]
-    )
+    data = pd.concat([part.assign(picked=part.index == row["pick"]) for part, row in zip(parts, shown, strict=True)])
 
     def draw(figure: Figure) -> None:
         for axes, row in zip(panels(figure, 1, len(shown)), shown, strict=True):
             draw_front(axes, row)
         legend(figure, axes)
 
-    caption = "From the run's median front (left) to its widest (right). Mind the scales: many fronts are nearly a point."
+    caption = (
+        "From the run's median front (left) to its widest (right). Mind the scales: many fronts are nearly a point."
+    )
     yield Chart("fronts", "Pareto fronts and the pick", caption, data, draw, 2.8)
 
 
 def draw_front(axes: Axes, row: Row) -> None:
     spread, delay = row["front"]["speed_std_mps"], row["front"]["delay_s"]
     axes.plot(spread, delay, "o", color=PALETTE[2], markersize=3, label="Pareto-optimal maneuvers")
-    axes.plot(
-        spread[row["pick"]], delay[row["pick"]], "*", color=PALETTE[4], markersize=12, label="Most resilient"
-    )
-    axes.set(
-        title=f"{row['vehicle']} at {row['time_s']:g} s",
-        xlabel="Speed deviation (m/s)",
-        ylabel="Mean delay (s)",
-    )
+    axes.plot(spread[row["pick"]], delay[row["pick"]], "*", color=PALETTE[4], markersize=12, label="Most resilient")
+    axes.set(title=f"{row['vehicle']} at {row['time_s']:g} s", xlabel="Speed deviation (m/s)", ylabel="Mean delay (s)")
     axes.locator_params(nbins=3)

@@ -37,7 +37,5 @@ class Page:
         templates = Environment(
             loader=PackageLoader("experiments.report", "."), autoescape=True, undefined=StrictUndefined
         )
-        write_text(
-            folder / REPORT, templates.get_template("page.html").render(page=self, figures=folder / FIGURES)
-        )
+        write_text(folder / REPORT, templates.get_template("page.html").render(page=self, figures=folder / FIGURES))
         return folder / REPORT

@@ -15,12 +15,7 @@ from resilience import INDICATORS, Tracks
 from resilience.scoring import CURVES
 from resilience.tracks import STEP_S
 
-CURVE_TITLES = (
-    "Cohort: share in a safe state",
-    "Cohort: relative speed",
-    "Follower: safe",
-    "Follower: relative speed",
-)
+CURVE_TITLES = ("Cohort: share in a safe state", "Cohort: relative speed", "Follower: safe", "Follower: relative speed")
 DIAGRAM_S = 120.0
 DIAGRAM_MARGIN_M = 400.0
 
@@ -56,19 +51,16 @@ def performance_curves(data: pd.DataFrame, strategies: Sequence[str]) -> Iterato
                 color, error = colors(strategies)[strategy], line["standard_error"].fillna(0)
                 axes.plot(line["time_s"], line["mean"], color=color, label=strategy, linewidth=1.2)
                 axes.fill_between(
-                    line["time_s"],
-                    line["mean"] - error,
-                    line["mean"] + error,
-                    color=color,
-                    alpha=0.2,
-                    linewidth=0,
+                    line["time_s"], line["mean"] - error, line["mean"] + error, color=color, alpha=0.2, linewidth=0
                 )
             axes.axvline(0, color="black", linewidth=0.5, linestyle=":")
             axes.set_title(title)
         figure.supxlabel("Time from the completion of the merge (s)", fontsize=9)
         legend(figure, axes)
 
-    caption = "Means over merges; bands are one standard error over seeds. Speeds are relative to the start of the window."
+    caption = (
+        "Means over merges; bands are one standard error over seeds. Speeds are relative to the start of the window."
+    )
     yield Chart("curves", "Performance around the merge", caption, data, draw)
 
 
@@ -96,9 +88,7 @@ def distributions(events: pd.DataFrame, strategies: Sequence[str]) -> Iterator[C
             axes.set(title=METRICS[name].label, ylim=(len(shown) + 0.6, 0.4))
 
     caption = "Single merges: median, quartiles, and the 5th and 95th percentiles."
-    yield Chart(
-        "distributions", "Distribution of the indicators", caption, data, draw, 1.2 + 0.35 * len(shown)
-    )
+    yield Chart("distributions", "Distribution of the indicators", caption, data, draw, 1.2 + 0.35 * len(shown))
 
 
 def time_space(tracks: Mapping[str, Tracks], start_s: float, where: str) -> Iterator[Chart]:
@@ -122,9 +112,7 @@ def time_space(tracks: Mapping[str, Tracks], start_s: float, where: str) -> Iter
             axes.axhspan(found.layout.merge_start_m, found.layout.merge_end_m, color="#eeeeee")
             axes.add_collection(lines)
             axes.add_collection(
-                LineCollection(
-                    list(segments[joined & ~merged]), colors="#D55E00", linewidths=1, rasterized=True
-                )
+                LineCollection(list(segments[joined & ~merged]), colors="#D55E00", linewidths=1, rasterized=True)
             )
             axes.set(
                 title=strategy,
@@ -143,7 +131,5 @@ def _excerpt(tracks: Tracks, start_s: float) -> pd.DataFrame:
     table, layout = tracks.to_table().assign(lane=tracks.lane), tracks.layout
     shown = (table["lane"] == 0) | ((table["lane"] < 0) & table["from_ramp"])
     shown &= table["time"].between(start_s, start_s + DIAGRAM_S)
-    shown &= table["x"].between(
-        layout.merge_start_m - DIAGRAM_MARGIN_M, layout.merge_end_m + DIAGRAM_MARGIN_M
-    )
+    shown &= table["x"].between(layout.merge_start_m - DIAGRAM_MARGIN_M, layout.merge_end_m + DIAGRAM_MARGIN_M)
     return table.loc[shown, ["time", "vehicle", "x", "speed", "lane"]].astype({"vehicle": str})

@@ -14,16 +14,7 @@ from sumo_networks.settings import read_yaml, validated
 from sumo_networks.site import Bools
 
 COLUMNS = ("time", "vehicle", "x", "y", "speed", "length", "width")
-FLAGS = {
-    "1": True,
-    "1.0": True,
-    "true": True,
-    "yes": True,
-    "0": False,
-    "0.0": False,
-    "false": False,
-    "no": False,
-}
+FLAGS = {"1": True, "1.0": True, "true": True, "yes": True, "0": False, "0.0": False, "false": False, "no": False}
 MAX_SPEED_MPS = 100.0
 SPEED_MISMATCH = 1.5  # less than the factor between any two units of speed
 MOVING_MPS = 2.0
@@ -33,9 +24,7 @@ def analyze(
     table: pd.DataFrame, layout: Layout, settings: IndexSettings | None = None, warmup_s: float = 0.0
 ) -> Analysis:
     """Score the merges in a DataFrame that has the plain table's columns."""
-    return analyze_tracks(
-        plain_tracks(Table.of(table, "the table"), layout), settings or IndexSettings(), warmup_s
-    )
+    return analyze_tracks(plain_tracks(Table.of(table, "the table"), layout), settings or IndexSettings(), warmup_s)
 
 
 def read_layout(path: Path) -> Layout:
@@ -47,24 +36,14 @@ def plain_tracks(table: Table, layout: Layout, period_s: tuple[float, float] | N
     if table.rows.empty and period_s is None:
         raise InputError(f"{table.source} has no rows")
     vehicle, names = pd.factorize(table.text("vehicle"), sort=True)
-    time_s, x_m, y_m, speed_mps, length_m, width_m = (
-        table.numbers(name) for name in COLUMNS if name != "vehicle"
-    )
+    time_s, x_m, y_m, speed_mps, length_m, width_m = (table.numbers(name) for name in COLUMNS if name != "vehicle")
     table.refuse("speed", (speed_mps < -1) | (speed_mps > MAX_SPEED_MPS), "is no speed in m/s")
     table.refuse("length", (length_m <= 0) | (length_m > 60), "is no vehicle length in m")
     table.refuse("width", (width_m <= 0) | (width_m > layout.lane_width_m + 1), "is no vehicle width in m")
     y_m = (y_m - layout.target_lane_y_m) * (1 if layout.ramp_side == "right" else -1)
     flags = (_flag(table, "from_ramp"), _flag(table, "is_cav"))
     samples = Samples(
-        np.asarray(names, object),
-        vehicle,
-        time_s,
-        x_m,
-        y_m,
-        np.maximum(speed_mps, 0),
-        length_m,
-        width_m,
-        *flags,
+        np.asarray(names, object), vehicle, time_s, x_m, y_m, np.maximum(speed_mps, 0), length_m, width_m, *flags
     )
     check_motion(table, samples, "time")
     return resample(samples, layout, period_s)
@@ -76,9 +55,7 @@ def check_motion(table: Table, samples: Samples, time_column: str) -> None:
     same_vehicle = np.diff(samples.vehicle[order]) == 0
     elapsed_s, moved_m = np.diff(samples.time_s[order]), np.diff(samples.x_m[order])
     repeated = np.zeros(len(order), bool)
-    repeated[order[1:]] = (
-        same_vehicle & (elapsed_s == 0) & ((moved_m != 0) | (np.diff(samples.y_m[order]) != 0))
-    )
+    repeated[order[1:]] = same_vehicle & (elapsed_s == 0) & ((moved_m != 0) | (np.diff(samples.y_m[order]) != 0))
     table.refuse(time_column, repeated, "gives this vehicle a second position")
     speed_mps = samples.speed_mps[order[1:]]
     driving = same_vehicle & (elapsed_s > 0) & (speed_mps > MOVING_MPS)

@@ -71,9 +71,7 @@ class Table:
         if (wrong := np.asarray(wrong, bool)).any():
             row = int(wrong.argmax())
             value = self.rows[column_key(name)].iloc[row]
-            cause = (
-                "is missing; is the file cut short?" if pd.isna(value) else f"{problem}: {str(value)!r:.40}"
-            )
+            cause = "is missing; is the file cut short?" if pd.isna(value) else f"{problem}: {str(value)!r:.40}"
             raise InputError(f"{self.source}, line {self.rows.index[row]}: {name} {cause}")
 
     def _parse(self, name: str, text: pd.Series, whole: bool) -> pd.Series:
@@ -84,15 +82,11 @@ class Table:
             has_point = text.str.contains(".", regex=False)
             if groups and not whole and not has_point.any():
                 self.refuse(
-                    name,
-                    has_comma,
-                    "may have a decimal comma or a thousands separator; save it without grouping",
+                    name, has_comma, "may have a decimal comma or a thousands separator; save it without grouping"
                 )
             if not groups:
                 self.refuse(
-                    name,
-                    has_point & ~text.str.fullmatch(GROUPED % (r"\.", ",")),
-                    "mixes decimal points and commas",
+                    name, has_point & ~text.str.fullmatch(GROUPED % (r"\.", ",")), "mixes decimal points and commas"
                 )
                 text = text.str.replace(".", "", regex=False)
             text = text.str.replace(",", "" if groups else ".", regex=False)
@@ -109,14 +103,7 @@ def open_text(path: Path) -> Iterator[IO[str]]:
             yield stream
     except UnicodeError:
         raise InputError(f"{path} is not UTF-8 text; save it as 'CSV UTF-8'") from None
-    except (
-        EOFError,
-        gzip.BadGzipFile,
-        zlib.error,
-        csv.Error,
-        pd.errors.ParserError,
-        pd.errors.ParserWarning,
-    ) as error:
+    except (EOFError, gzip.BadGzipFile, zlib.error, csv.Error, pd.errors.ParserError, pd.errors.ParserWarning) as error:
         raise InputError(f"{path} is cut short or damaged: {str(error).strip()}") from None
 
 
@@ -142,11 +129,7 @@ def read_table(
             sep=r"\s+" if separator == " " else separator,
             names=range(len(names)),
             index_col=False,
-            dtype={
-                place: "string"
-                for place, name in enumerate(names)
-                if column_key(name) in map(column_key, labels)
-            },
+            dtype={place: "string" for place, name in enumerate(names) if column_key(name) in map(column_key, labels)},
             skipinitialspace=True,
             skip_blank_lines=False,
             keep_default_na=False,
@@ -164,9 +147,7 @@ def _read_parquet(path: Path) -> pd.DataFrame:
         raise InputError(f"{path} is cut short or is not Parquet: {error}") from None
 
 
-def _find_header(
-    path: Path, lines: list[str], known: set[str], headerless: list[str]
-) -> tuple[int, str, list[str]]:
+def _find_header(path: Path, lines: list[str], known: set[str], headerless: list[str]) -> tuple[int, str, list[str]]:
     """How many lines precede the data, the separator, and the column names."""
     for number, line in enumerate(lines):
         for separator in SEPARATORS:
@@ -176,9 +157,7 @@ def _find_header(
                 else next(csv.reader([line], delimiter=separator, skipinitialspace=True))
             )
             matches = len(known.intersection(map(column_key, cells)))
-            if matches >= 3 and (
-                separator != " " or 2 * matches > len(cells)
-            ):  # a title may use such words too
+            if matches >= 3 and (separator != " " or 2 * matches > len(cells)):  # a title may use such words too
                 return number + 1, separator, cells
             if (
                 cells
@@ -186,6 +165,4 @@ def _find_header(
                 and all(re.fullmatch(r"\s*-?[\d.,]+\s*", cell) for cell in cells)
             ):
                 return number, separator, headerless
-    raise InputError(
-        f"{path}: no header row found; expected columns such as time, vehicle, x, y, speed, length, width"
-    )
+    raise InputError(f"{path}: no header row found; expected columns such as time, vehicle, x, y, speed, length, width")

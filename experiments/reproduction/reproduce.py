@@ -1,0 +1,109 @@
+"""Running the design and setting our result beside each claim."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+
+import pandas as pd
+
+from controller.errors import SimulationError
+from experiments.files import write_csv, write_json
+from experiments.metrics import BESIDE_THE_INDEX, METRICS
+from experiments.progress import console
+from experiments.report.html import Page, Section
+from experiments.reproduction.charts import charts
+from experiments.reproduction.claims import by_seed, claims
+from experiments.reproduction.design import BUSY, NONCOOPERATIVE, RO, SATURATIONS, design
+from experiments.reproduction.evidence import evidence
+from experiments.reproduction.rule import RULE
+from experiments.stats import estimate
+from experiments.store import FORMAT, MANIFEST, claim
+from experiments.summary_tables import LEGEND, main_table
+from experiments.sweep import Machinery, run_study
+from sumo_networks import InputError
+
+VARIANT_METRICS = ("coupled", *BESIDE_THE_INDEX[:3], "hard_brakes")
+
+
+@dataclass(frozen=True)
+class Reproduction:
+    findings: list[str]
+    claims: pd.DataFrame  # text cells
+    variants: pd.DataFrame
+
+
+def reproduce(folder: Path, quick: bool, machinery: Machinery) -> Reproduction:
+    with claim(folder, "reproduction") as earlier:
+        if earlier and earlier["quick"] != quick:
+            raise InputError(
+                f"{folder} holds the {'quick' if earlier['quick'] else 'full'} reproduction; choose another --out"
+            )
+        write_json(folder / MANIFEST, {"format": FORMAT, "kind": "reproduction", "quick": quick})
+        results = {}
+        for name, study in design(quick).items():
+            console.print(f"Study: {name}")
+            results[name] = run_study(study, folder / name, machinery, report=False)
+            if len(failed := results[name].failed):
+                raise SimulationError(
+                    f"{len(failed)} runs of {folder / name} failed, the first with: {failed['note'].iloc[0]}"
+                )
+        studies = {name: evidence(found) for name, found in results.items()}
+        table = pd.DataFrame(found.row() for found in claims(studies))
+        outcome = Reproduction(
+            _findings(table, studies["comparison"], quick), _claims_as_text(table), _variants(studies)
+        )
+        write_csv(folder / "claims.csv", table.drop(columns="style"))
+        write_csv(folder / "variants.csv", outcome.variants.rename_axis("variant").reset_index())
+        sections = [
+            Section("Claims", outcome.claims, RULE),
+            Section("The comparison", main_table(results["comparison"]), LEGEND),
+            Section("Ablations and variants", outcome.variants, "Paired differences with 95% intervals, not adjusted."),
+        ]
+        Page("The RO-HCLD paper put to the test", outcome.findings, (), sections, list(charts(results, studies))).write(
+            folder
+        )
+    return outcome
+
+
+def _findings(table: pd.DataFrame, runs: pd.DataFrame, quick: bool) -> list[str]:
+    head, counts = table.iloc[0], table["verdict"].value_counts()
+    moved = ", ".join(f"{by_seed(runs, 'move_lead_s', strategy=RO, vc=vc).mean():+.1f}" for vc in SATURATIONS)
+    return [
+        f"The paper's main claim, {head['paper']:+.1%} coupled resilience for RO-HCLD, is {head['verdict']}: "
+        f"we measure {head['ours']:+.1%} (95% interval {head['ci_low']:+.1%} to {head['ci_high']:+.1%}).",
+        f"Of {len(table)} claims: " + ", ".join(f"{count} {verdict}" for verdict, count in counts.items()) + ".",
+        f"Table 3 times the game's decision. The lane change itself starts {moved} s from SUMO's, by saturation.",
+        *["This is the quick design, with few and short runs; it checks the set-up more than the paper."] * quick,
+    ]
+
+
+def _claims_as_text(table: pd.DataFrame) -> pd.DataFrame:
+    def text(row: pd.Series) -> list[str]:
+        paper, ours, low, high = (format(row[name], row["style"]) for name in ("paper", "ours", "ci_low", "ci_high"))
+        return [paper, ours, f"{low} to {high}", row["verdict"]]
+
+    rows = {f"{row['source']}: {row['claim']}": text(row) for _, row in table.iterrows()}
+    return pd.DataFrame.from_dict(rows, orient="index", columns=["Paper", "Ours", "95% interval", "Verdict"])
+
+
+def _variants(studies: Mapping[str, pd.DataFrame]) -> pd.DataFrame:
+    contrasts = {
+        "No penalty, minus full ro-hcld": (studies["no-penalty"], studies["comparison"], RO),
+        "No optimizer, minus full ro-hcld": (studies["no-optimizer"], studies["comparison"], RO),
+        "All ramp vehicles CAVs: ro-hcld minus noncooperative": (
+            studies["all-ramp-cavs"],
+            studies["all-ramp-cavs"],
+            NONCOOPERATIVE,
+        ),
+    }
+    rows: dict[str, dict[str, str]] = {}
+    for name, (own, other, other_strategy) in contrasts.items():
+        for vc in BUSY:
+            row = rows[f"{name}, V/C {vc}"] = {}
+            for key in VARIANT_METRICS:
+                found = estimate(
+                    by_seed(own, key, strategy=RO, vc=vc) - by_seed(other, key, strategy=other_strategy, vc=vc)
+                )
+                metric = METRICS[key]
+                row[metric.label] = f"{metric.text(found.mean, signed=True)} ± {metric.text(found.high - found.mean)}"
+    return pd.DataFrame.from_dict(rows, orient="index")

@@ -1,0 +1,166 @@
+"""Resuming, extending and distributing a study, through the real command line."""
+
+import json
+import os
+import shutil
+import signal
+import subprocess
+import sys
+
+import pandas as pd
+import psutil
+import pytest
+from distributed import Client
+
+from experiments import Results, load_study, run_study
+from experiments.store import claim
+from sumo_networks import InputError
+from tests.support import COMMAND, rampwise, wait_for
+
+STUDY = """
+scenario: {duration_s: 150, warmup_s: 30}
+strategies: [noncooperative, ro-hcld]
+seeds: 3
+vary: {hcld.eta: [0.3, 0.9]}
+"""
+TABLES = ("runs.csv", "events.csv", "comparison.csv", "site_runs.csv", "manifest.json")
+
+
+def tables(folder, names=TABLES):
+    return {name: (folder / name).read_bytes() for name in names}
+
+
+def finished_runs(folder):
+    return list(folder.glob("runs/[!.]*/result.json"))
+
+
+def start(*arguments):
+    return psutil.Popen([*COMMAND, *map(str, arguments)], stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, text=True)
+
+
+@pytest.fixture(scope="module")
+def study(tmp_path_factory):
+    path = tmp_path_factory.mktemp("study") / "study.yaml"
+    path.write_text(STUDY)
+    return path
+
+
+@pytest.fixture(scope="module")
+def clean(study):
+    done = rampwise("sweep", study, "--jobs", 1, "--out", study.parent / "clean")
+    assert "12 in the study, 9 to simulate" in done.stderr and "Disk: about" in done.stderr
+    return study.parent / "clean"
+
+
+def test_killed_or_interrupted_and_resumed_gives_the_same_bytes(study, clean, tmp_path):
+    for stop, runs in ((signal.SIGKILL, 0), (signal.SIGKILL, 2), (signal.SIGINT, 5)):
+        sweep = start("sweep", study, "--jobs", 2, "--out", tmp_path)
+        wait_for(lambda: len(finished_runs(tmp_path)) >= runs and len(sweep.children()) > 1)  # noqa: B023
+        children = sweep.children(recursive=True)
+        sweep.send_signal(stop)
+        assert sweep.wait() == (130 if stop == signal.SIGINT else -stop)
+        wait_for(lambda: not any(child.is_running() and child.status() != "zombie" for child in children), 20)  # noqa: B023
+    kept = {path: path.stat().st_mtime_ns for path in finished_runs(tmp_path)}
+    rampwise("sweep", study, "--jobs", 2, "--out", tmp_path)
+    assert tables(tmp_path, [*TABLES, "report.html"]) == tables(clean, [*TABLES, "report.html"])
+    assert kept == {path: path.stat().st_mtime_ns for path in kept}
+    assert not list(tmp_path.rglob("*.partial"))
+
+
+def test_extending_repeats_nothing_and_equals_a_study_made_at_once(study, clean, tmp_path):
+    whole = load_study(study)
+    run_study(
+        whole.changed({"seeds": 1, "strategies": ["noncooperative"], "vary": {"hcld.eta": [0.9]}}),
+        tmp_path,
+        report=False,
+    )
+    (first,) = finished_runs(tmp_path)
+    made_ns = first.stat().st_mtime_ns
+    run_study(whole.changed({"first_seed": 1}), tmp_path, report=False)
+    assert tables(tmp_path) == tables(clean) and first.stat().st_mtime_ns == made_ns
+    run_study(
+        whole.changed({"seeds": 1, "strategies": ["ro-hcld"]}), tmp_path, report=False
+    )  # asking for less loses nothing
+    assert tables(tmp_path) == tables(clean)
+
+
+def test_a_damaged_run_is_named_and_then_made_again(study, clean, tmp_path):
+    folder = shutil.copytree(clean, tmp_path / "copy")
+    damaged = next(folder.glob("runs/*/events.parquet"))
+    damaged.write_bytes(damaged.read_bytes()[:100])
+    with pytest.raises(InputError, match=r"events\.parquet is missing or damaged"):
+        Results(folder).write_tables()
+    run_study(load_study(study), folder, report=False)
+    assert tables(folder) == tables(clean)
+
+
+def test_a_folder_that_holds_anything_else_is_refused(study, clean, tmp_path):
+    before, other = tables(clean), load_study(study)
+    with pytest.raises(InputError, match=r"holds a study with traffic\.vc=0\.55, not 0\.8"):
+        run_study(other.changed({"scenario": other.scenario.changed({"traffic.vc": 0.8})}), clean)
+    with claim(clean, "study"):
+        assert "another rampwise is writing" in rampwise("sweep", study, "--out", clean, code=2).stderr
+    (tmp_path / "thesis.tex").write_text("mine")
+    with pytest.raises(InputError, match="holds other files"):
+        run_study(other, tmp_path)
+    assert tables(clean) == before and os.listdir(tmp_path) == ["thesis.tex"]  # noqa: PTH208
+
+
+def test_runs_of_another_version_are_never_mixed_in(study, clean, tmp_path):
+    folder = shutil.copytree(clean, tmp_path / "copy")
+    manifest = json.loads((folder / "manifest.json").read_text())
+    (folder / "manifest.json").write_text(json.dumps(manifest | {"versions": {"code": "older"}}))
+    with pytest.raises(InputError, match="another version"):
+        run_study(load_study(study).changed({"strategies": ["ro-hcld"]}), folder)
+
+
+def test_a_dead_worker_costs_only_its_own_run(study, clean, tmp_path):
+    sweep = start("sweep", study, "--jobs", 2, "--out", tmp_path)
+    wait_for(lambda: list(tmp_path.glob("runs/.*/progress")))
+    next(child for child in sweep.children() if "spawn_main" in " ".join(child.cmdline())).kill()
+    assert sweep.wait() == 0
+    assert tables(tmp_path) == tables(clean)
+
+
+def test_dask_with_a_threaded_worker_and_a_killed_one(study, clean, tmp_path):
+    dask, address_file = [sys.executable, "-m", "dask"], tmp_path / "scheduler.json"
+    loopback = [
+        "--host",
+        "127.0.0.1",
+        "--no-dashboard",
+        "--dashboard-address",
+        "127.0.0.1:0",
+        "--scheduler-file",
+        address_file,
+    ]
+    servers = [subprocess.Popen([*dask, "scheduler", "--port", "0", *loopback], cwd=tmp_path)]
+    try:
+        for threads in ("3", "1"):
+            servers.append(
+                subprocess.Popen([*dask, "worker", "--nthreads", threads, "--no-nanny", *loopback], cwd=tmp_path)
+            )
+        with Client(scheduler_file=str(address_file), timeout=60) as client:
+            client.wait_for_workers(2, timeout=60)
+            single = next(worker for worker, threads in client.nthreads().items() if threads == 1)
+            sweep = start("sweep", study, "--scheduler", client.scheduler.address, "--out", tmp_path / "out")
+            wait_for(lambda: any("simulate" in str(key) for key in client.processing()[single]))
+            servers[-1].kill()
+        assert sweep.wait() == 0, sweep.stderr.read()
+    finally:
+        for server in servers:
+            server.kill()
+            server.wait()
+    assert tables(tmp_path / "out") == tables(clean)
+
+
+def test_rescoring_as_run_repeats_the_run_and_other_readings_move_it(clean, tmp_path):
+    folder = shutil.copytree(clean, tmp_path / "copy")
+    done = rampwise("rescore", folder, "--reaction", "1", "--mu", "1")
+    scores = pd.read_csv(folder / "rescore/runs.csv").groupby("reading")
+    runs = pd.read_csv(folder / "runs.csv")
+    assert scores.get_group("as run")["coupled"].tolist() == pytest.approx(runs["coupled"].tolist(), abs=1e-9)
+    assert scores.get_group("mu=1")["coupled"].tolist() == pytest.approx(runs["system_safety"].tolist(), abs=1e-9)
+    assert (scores.get_group("reaction_s=1")["coupled"].to_numpy() > runs["coupled"]).all()
+    placebo = pd.read_csv(folder / "rescore/placebo.csv").groupby("kind")["coupled"].mean()
+    assert placebo["merges"] < placebo["same windows, no ramp traffic"] < 1
+    assert "The ranking holds in" in done.stdout
