@@ -41,7 +41,7 @@ def plan_arms(study: Study) -> list[Arm]:
     stages: dict[str, Stage] = {}
     arms = []
     for setting, settings in study.cells():
-        _check_plugin_keys(settings, strategies)
+        check_plugin_keys(settings, strategies)
         shared = settings.model_dump_json(include=set(Scenario.model_fields) - {"traffic"})
         if shared not in stages:
             stages[shared] = stage_scenario(settings)
@@ -76,7 +76,7 @@ def _key(recipe: Recipe, parameters: dict[str, Any]) -> str:
     return digest([scenario, index, strategy, stage.digest, stage.options, recipe.versions])
 
 
-def _check_plugin_keys(settings: Settings, strategies: list[StrategySpec]) -> None:
+def check_plugin_keys(settings: Settings, strategies: list[StrategySpec]) -> None:
     classes = [strategy.load() for strategy in strategies]
     known = {key for found in classes if found.section == "plugin" for key in found.Parameters.model_fields}
     if unknown := sorted(set(settings.plugin) - known):

@@ -125,6 +125,7 @@ def _placebo(results: Results, windows: pd.DataFrame, settings: list[Settings], 
     quiet = windows[windows["kind"] == QUIET].groupby("cell")["windows"].sum()
     busy = quiet.index[quiet < ENOUGH_QUIET_WINDOWS]
     runs = [run for cell in busy for run in list(results.each_run(cell, results.baseline))[:NO_RAMP_SEEDS]]
+    runs = [run for run in runs if (run.folder / run_files.SUMO_FOLDER).exists()]  # an attached run has none
     emptied = parallel_map(_without_ramp_traffic, [(run, settings[run.cell]) for run in runs], jobs, "no-ramp runs")
     windows = pd.concat([windows, pd.DataFrame(emptied)]) if emptied else windows
     summary = dict.fromkeys(WINDOW_COLUMNS[2:], "mean") | {"windows": "sum"}

@@ -3,7 +3,7 @@
 import json
 import shutil
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
@@ -43,6 +43,7 @@ def claim(folder: Path, *kinds: str) -> Iterator[dict[str, Any] | None]:
         if not (folder / MANIFEST).exists():
             raise InputError(f"{folder} holds other files; choose a new or empty folder for --out")
         read_manifest(folder, *kinds)
+    made = [path for path in (folder, *folder.parents) if not path.exists()]
     lock = FileLock(folder / LOCK)
     try:
         folder.mkdir(parents=True, exist_ok=True)
@@ -55,6 +56,18 @@ def claim(folder: Path, *kinds: str) -> Iterator[dict[str, Any] | None]:
         yield read_manifest(folder, *kinds) if (folder / MANIFEST).exists() else None
     finally:
         lock.release()
+        if made and not (folder / MANIFEST).exists():  # nothing came of it
+            shutil.rmtree(folder, ignore_errors=True)
+            with suppress(OSError):
+                for parent in made[1:]:
+                    parent.rmdir()
+
+
+def require_same(earlier: dict[str, Any] | None, request: dict[str, Any], folder: Path) -> None:
+    """A folder may be written again only for the very same request."""
+    for key, value in request.items():
+        if earlier and earlier.get(key) != value:
+            raise InputError(f"{folder} holds results for another {key}; choose another --out")
 
 
 def commit_folder(partial: Path, final: Path) -> None:

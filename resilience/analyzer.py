@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from resilience.conflicts import conflict_table
 from resilience.events import MergeEvent, find_events
 from resilience.index import INDICATORS
 from resilience.outcomes import Exposure, measure_exposure
@@ -26,6 +27,18 @@ class Analysis:
     events: pd.DataFrame  # EVENT_COLUMNS, one row per merge
     curves: Floats  # (merges, CURVES, window samples); NaN for an excluded merge
     exposure: Exposure
+
+    def conflicts(self) -> pd.DataFrame:
+        return conflict_table(self.scorer)
+
+    def curve_table(self) -> pd.DataFrame:
+        """Each scored merge's curves, a row per sample: shares in a safe state, and speeds in m/s."""
+        scored = (self.events["excluded"] == "").to_numpy(bool)
+        offsets_s = self.scorer.window(0) * STEP_S
+        merges = self.events.loc[scored, ["vehicle", "completion_s"]]
+        table = merges.merge(pd.DataFrame({"since_completion_s": offsets_s}), how="cross")
+        names = ("system_safe_share", "system_speed_mps", "follower_safe", "follower_speed_mps")
+        return table.assign(**{name: self.curves[scored, place].ravel() for place, name in enumerate(names)})
 
     @property
     def why_no_merges(self) -> str:

@@ -11,14 +11,16 @@ from sumo_networks.scenario import Road
 from sumo_networks.xml_files import add, document, read_xml, to_bytes
 
 RAMP_EDGE = "ramp"
-ROUTES = {"mainline": "upstream merge downstream", "ramp": f"{RAMP_EDGE} merge downstream"}
+ROUTES = {"mainline": "upstream merge downstream", "ramp": f"queue {RAMP_EDGE} merge downstream"}
 JUNCTION_M = 2.0
+BEYOND_SIGNAL = 0.4  # the share of the ramp on which metered vehicles regain their speed
 
 
 @cache
 def build_network(road: Road) -> bytes:
     """The text of the road's .net.xml."""
     parts = {"node-files": _nodes(road), "edge-files": _edges(road), "connection-files": _connections(road)}
+    parts["tllogic-files"] = _signal()
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         for option, root in parts.items():
@@ -36,8 +38,9 @@ def _nodes(road: Road) -> ET.Element:
     outer_y = -(road.lanes + 1) * road.lane_width_m
     add(root, "node", id="entry", x=-road.upstream_m, y=0)
     add(root, "node", id="exit", x=road.acceleration_lane_m + road.downstream_m, y=0)
-    ramp_x, ramp_y = _ramp_shape(road)[0]
-    add(root, "node", id="ramp_entry", x=ramp_x, y=ramp_y)
+    (entry_x, entry_y), (signal_x, signal_y), _ = _ramp_shape(road)
+    add(root, "node", id="ramp_entry", x=entry_x, y=entry_y)
+    add(root, "node", id="meter", x=signal_x, y=signal_y, type="traffic_light")
     for name, start in (("nose", -JUNCTION_M), ("lane_end", road.acceleration_lane_m)):
         end = start + JUNCTION_M
         outline = [(start, 0), (end, 0), (end, outer_y), (start, outer_y)]
@@ -53,8 +56,10 @@ def _edges(road: Road) -> ET.Element:
     add(merge, "lane", index=0, acceleration="true")
     add(merge, "lane", index=1, changeRight="emergency")  # mainline traffic keeps out of the acceleration lane
     add(root, "edge", id="downstream", from_="lane_end", to="exit", numLanes=road.lanes, **mainline)
-    ramp = {"speed": road.ramp_speed_limit_kmh / 3.6, "width": road.lane_width_m, "length": road.ramp_m}
-    add(root, "edge", id=RAMP_EDGE, from_="ramp_entry", to="nose", shape=_text(_ramp_shape(road)), **ramp)
+    ramp = {"speed": road.ramp_speed_limit_kmh / 3.6, "width": road.lane_width_m}
+    shape, beyond_m = _ramp_shape(road), BEYOND_SIGNAL * road.ramp_m
+    add(root, "edge", id="queue", from_="ramp_entry", to="meter", length=road.ramp_m - beyond_m, **ramp)
+    add(root, "edge", id=RAMP_EDGE, from_="meter", to="nose", length=beyond_m, shape=_text(shape[1:]), **ramp)
     return root
 
 
@@ -67,10 +72,19 @@ def _connections(road: Road) -> ET.Element:
     return root
 
 
+def _signal() -> ET.Element:
+    """Green unless a strategy meters the ramp. It is always there, so that all strategies drive one network."""
+    root = document("tlLogics", "tllogic_file")
+    add(add(root, "tlLogic", id="meter", type="static", programID="0"), "phase", duration=86_400, state="G")
+    return root
+
+
 def _ramp_shape(road: Road) -> list[tuple[float, float]]:
+    """Its entry, its signal and the nose."""
     angle = math.radians(road.ramp_angle_deg)
     x, y = -JUNCTION_M, -road.lanes * road.lane_width_m
-    return [(x - road.ramp_m * math.cos(angle), y - road.ramp_m * math.sin(angle)), (x, y)]
+    distances_m = (road.ramp_m, BEYOND_SIGNAL * road.ramp_m, 0)
+    return [(x - back_m * math.cos(angle), y - back_m * math.sin(angle)) for back_m in distances_m]
 
 
 def _text(points: list[tuple[float, float]]) -> str:

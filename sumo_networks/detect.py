@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from itertools import pairwise
+from pathlib import Path
 
 from sumo_networks import network
 from sumo_networks.errors import InputError
@@ -25,6 +26,12 @@ def find_sites(net: Net, choice: SiteChoice | None = None) -> list[MergeSite]:
             found = ", ".join(sorted(joins)) or "none"
             raise InputError(f"sites: {name!r} is not an on-ramp of this network (found: {found})")
     return [survey(net, joins[name]) for name in sorted(set(choice.only or joins) - set(choice.exclude))]
+
+
+def required_sites(net: Net, choice: SiteChoice, source: Path) -> tuple[MergeSite, ...]:
+    if sites := find_sites(net, choice):
+        return tuple(sites)
+    raise InputError(f"{source}: no freeway on-ramp found or left to use; name one with --set sites.declare=RAMP_EDGE")
 
 
 def _joins(net: Net) -> Iterator[Join]:

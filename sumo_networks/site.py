@@ -64,6 +64,15 @@ class LanePlace:
 
 
 @dataclass(frozen=True)
+class RampSignal:
+    """A traffic light on the ramp's own road."""
+
+    name: str
+    x_m: float  # its stop line
+    links: tuple[int, ...]  # the ramp's places in its state
+
+
+@dataclass(frozen=True)
 class MergeSite:
     """One on-ramp, named after the edge on which it reaches the mainline."""
 
@@ -81,6 +90,7 @@ class MergeSite:
     places: Mapping[str, LanePlace]
     edge_ends_m: Mapping[str, float]  # the mainline's edges, in order
     reference_line: tuple[tuple[float, float], ...]  # the target lane beside the ramp, in network coordinates
+    signal: RampSignal | None
 
     @property
     def why_uncontrolled(self) -> str:

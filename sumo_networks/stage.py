@@ -12,7 +12,7 @@ from sumolib.miscutils import parseTime
 
 from sumo_networks.build import RAMP_EDGE, build_network
 from sumo_networks.demand import CAV_TYPE, CavRule, draw_departures, route_file
-from sumo_networks.detect import find_sites
+from sumo_networks.detect import required_sites
 from sumo_networks.errors import InputError
 from sumo_networks.network import read_network
 from sumo_networks.programs import run_program
@@ -130,16 +130,10 @@ def cav_rule(scenario: Scenario, seed: int) -> CavRule:
     return CavRule(scenario.traffic.cav_types if scenario.sumocfg else (CAV_TYPE,), scenario.traffic.cav_share, seed)
 
 
-def required_sites(path: Path, choice: SiteChoice) -> tuple[MergeSite, ...]:
-    if sites := find_sites(read_network(path), choice):
-        return tuple(sites)
-    raise InputError(f"{path}: no freeway on-ramp found or left to use; name one with sites.declare=[RAMP_EDGE]")
-
-
 def stored_sites(config: Path, scenario: Scenario) -> tuple[MergeSite, ...]:
     """The sites of a run whose files `write_run` made."""
     network = config.parent / read_options(config, {})["net-file"]
-    return required_sites(network, scenario.sites if scenario.sumocfg else BUILT_IN_SITE)
+    return required_sites(read_network(network), scenario.sites if scenario.sumocfg else BUILT_IN_SITE, network)
 
 
 def _users_sites(config: Path, options: Mapping[str, str], choice: SiteChoice) -> tuple[MergeSite, ...]:
@@ -147,7 +141,8 @@ def _users_sites(config: Path, options: Mapping[str, str], choice: SiteChoice) -
         raise InputError(f"{config} names no net-file")
     if is_true(options.get("mesosim", "")):
         raise InputError(f"{config} is mesoscopic (mesosim); merging needs the microscopic model")
-    return required_sites(input_path(config.parent, options["net-file"]), choice)
+    network = input_path(config.parent, options["net-file"])
+    return required_sites(read_network(network), choice, network)
 
 
 @cache
@@ -156,7 +151,7 @@ def _built_in_sites(road: Road) -> tuple[MergeSite, ...]:
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder, "road.net.xml")
         path.write_bytes(build_network(road))
-        return required_sites(path, BUILT_IN_SITE)
+        return required_sites(read_network(path), BUILT_IN_SITE, path)
 
 
 def _period(scenario: Scenario, options: Mapping[str, str]) -> tuple[float, float]:

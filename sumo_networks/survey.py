@@ -6,7 +6,7 @@ from itertools import pairwise
 
 from sumo_networks import network
 from sumo_networks.network import Edge, Lane, Net
-from sumo_networks.site import Kind, LanePlace, MergeSite
+from sumo_networks.site import Kind, LanePlace, MergeSite, RampSignal
 
 # A follower is 500 m from its merge when the 30 s window opens, and as far beyond when it closes.
 UPSTREAM_M = 900.0
@@ -96,6 +96,7 @@ def survey(net: Net, join: Join) -> MergeSite:
         places=places,
         edge_ends_m={edge.getID(): places[edge.getLane(0).getID()].end_m for edge in edges},
         reference_line=tuple((x, y) for lane in targets for x, y in lane.getShape()),
+        signal=chart.signal,
     )
 
 
@@ -144,6 +145,7 @@ class _Chart:
     net: Net
     inward: int
     places: dict[str, LanePlace] = field(default_factory=dict)
+    signal: RampSignal | None = None
 
     def place_mainline(self, edges: list[Edge], merged: Edge, target_index: int) -> None:
         starts_m, targets = [0.0], [0]
@@ -167,6 +169,9 @@ class _Chart:
             innermost = network.driving_lanes(edge)[-1 if self.inward > 0 else 0].getIndex()
             self._place_edge(edge, end_m - edge.getLength(), innermost - self.inward * outermost, True)
             self._place_junction(edge, target)
+            if signaled := [link for link in network.links(edge, target) if link.getTLSID()]:
+                indices = tuple(link.getTLLinkIndex() for link in signaled)
+                self.signal = self.signal or RampSignal(signaled[0].getTLSID(), end_m, indices)
             edge, target = network.through_predecessor(edge), edge
 
     def _place_edge(self, edge: Edge, start_m: float, target_index: int, on_ramp: bool) -> None:

@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import IO, cast
+from xml.parsers.expat import ExpatError
 
 from sumo_networks.errors import InputError
 from sumo_networks.settings import existing_file
@@ -45,7 +46,7 @@ def open_xml(path: Path) -> Iterator[IO[bytes]]:
     try:
         with opener(path, "rb") as stream:
             yield cast(IO[bytes], stream)
-    except (ET.ParseError, EOFError, gzip.BadGzipFile, zlib.error) as error:
+    except (ET.ParseError, ExpatError, EOFError, gzip.BadGzipFile, zlib.error) as error:
         raise InputError(f"{path} is cut short or is not XML: {error}") from None
 
 

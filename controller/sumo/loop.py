@@ -37,9 +37,11 @@ class Recording:
 class ControlLoop:
     """Runs one strategy per site. Times are labeled as in SUMO's own outputs, by the step just made."""
 
-    def __init__(self, sumo: Sumo, strategies: Sequence[Strategy], is_cav: CavRule) -> None:
+    def __init__(self, sumo: Sumo, strategies: Sequence[Strategy], is_cav: CavRule, subscribe: bool = True) -> None:
         self._sumo, self._strategies = sumo, strategies
-        self.observer = Observer(sumo, [strategy.site for strategy in strategies], is_cav, strategies[0].interval_s)
+        self.observer = Observer(
+            sumo, [strategy.site for strategy in strategies], is_cav, strategies[0].interval_s, subscribe
+        )
         self.actuator = Actuator(sumo, self.observer)
         self._controls = type(strategies[0]).step is not Strategy.step
         self._step_ms = round(self.observer.physics.step_s * 1000)

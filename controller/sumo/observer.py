@@ -34,7 +34,9 @@ class Snapshot:
 
 
 class Observer:
-    def __init__(self, sumo: Sumo, sites: Sequence[MergeSite], is_cav: CavRule, interval_s: float) -> None:
+    def __init__(
+        self, sumo: Sumo, sites: Sequence[MergeSite], is_cav: CavRule, interval_s: float, subscribe: bool
+    ) -> None:
         self._sumo, self._sites = sumo, sites
         self.fleet = Fleet(sumo, sites, is_cav)
         places = {lane: place for site in sites for lane, place in site.places.items()}
@@ -45,7 +47,7 @@ class Observer:
         self._history: list[Snapshot] = []
         self._framed: Snapshot | None = None
         # Over a socket one subscription is fastest; in process, plain getters are.
-        self._subscribed = isinstance(sumo, Connection)
+        self._subscribed = subscribe and isinstance(sumo, Connection)
         if self._subscribed:
             sumo.simulation.subscribeContext("", tc.CMD_GET_VEHICLE_VARIABLE, 0, SUBSCRIBED)
         option = sumo.simulation.getOption

@@ -5,7 +5,7 @@ import sys
 
 import typer
 
-from experiments.cli import simulate, stored
+from experiments.cli import own, simulate, stored
 
 BAD_INPUT = 2
 RUN_FAILED = 1
@@ -18,7 +18,11 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-for command in (simulate.run, simulate.compare, simulate.sweep, simulate.reproduce, stored.report, stored.rescore):
+for command in (
+    *(simulate.run, simulate.compare, simulate.sweep, simulate.reproduce),
+    *(stored.report, stored.rescore),
+    *(own.inspect, own.analyze, own.attach),
+):
     app.command()(command)
 
 

@@ -40,6 +40,10 @@ class Chart:
     height_in: float = 3.0
 
     def save(self, folder: Path, formats: Sequence[str] = ("svg", "pdf")) -> None:
+        self.save_figure(folder, formats)
+        write_csv(folder / f"{self.name}.csv", self.data)
+
+    def save_figure(self, folder: Path, formats: Sequence[str]) -> None:
         with mpl.rc_context(STYLE):
             figure = Figure(figsize=(WIDTH_IN, self.height_in), layout="constrained")
             self.draw(figure)
@@ -47,7 +51,6 @@ class Chart:
                 with atomic(folder / f"{self.name}.{suffix}") as path:
                     figure.savefig(path, format=suffix, dpi=150, metadata=UNDATED[suffix])
                 figure.set_layout_engine("none")  # laid out once is enough
-        write_csv(folder / f"{self.name}.csv", self.data)
 
     def embedded(self, folder: Path) -> str:
         return "data:image/svg+xml;base64," + base64.b64encode((folder / f"{self.name}.svg").read_bytes()).decode()

@@ -17,10 +17,9 @@ from experiments.reproduction.design import BUSY, NONCOOPERATIVE, RO, SATURATION
 from experiments.reproduction.evidence import evidence
 from experiments.reproduction.rule import RULE
 from experiments.stats import estimate
-from experiments.store import FORMAT, MANIFEST, claim
+from experiments.store import FORMAT, MANIFEST, claim, require_same
 from experiments.summary_tables import LEGEND, main_table
 from experiments.sweep import Machinery, run_study
-from sumo_networks import InputError
 
 VARIANT_METRICS = ("coupled", *BESIDE_THE_INDEX[:3], "hard_brakes")
 
@@ -34,11 +33,9 @@ class Reproduction:
 
 def reproduce(folder: Path, quick: bool, machinery: Machinery) -> Reproduction:
     with claim(folder, "reproduction") as earlier:
-        if earlier and earlier["quick"] != quick:
-            raise InputError(
-                f"{folder} holds the {'quick' if earlier['quick'] else 'full'} reproduction; choose another --out"
-            )
-        write_json(folder / MANIFEST, {"format": FORMAT, "kind": "reproduction", "quick": quick})
+        request = {"design": "quick" if quick else "full"}
+        require_same(earlier, request, folder)
+        write_json(folder / MANIFEST, {"format": FORMAT, "kind": "reproduction", **request})
         results = {}
         for name, study in design(quick).items():
             console.print(f"Study: {name}")

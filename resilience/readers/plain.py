@@ -40,6 +40,9 @@ def plain_tracks(table: Table, layout: Layout, period_s: tuple[float, float] | N
     table.refuse("speed", (speed_mps < -1) | (speed_mps > MAX_SPEED_MPS), "is no speed in m/s")
     table.refuse("length", (length_m <= 0) | (length_m > 60), "is no vehicle length in m")
     table.refuse("width", (width_m <= 0) | (width_m > layout.lane_width_m + 1), "is no vehicle width in m")
+    own_widths_m = width_m[vehicle == vehicle[-1]] if len(vehicle) else width_m
+    if len(own_widths_m) > 2 and own_widths_m[-1] != own_widths_m[-2] and np.ptp(own_widths_m[:-1]) == 0:
+        raise InputError(f"{table.source} seems cut short: the width in its last line is not that vehicle's")
     y_m = (y_m - layout.target_lane_y_m) * (1 if layout.ramp_side == "right" else -1)
     flags = (_flag(table, "from_ramp"), _flag(table, "is_cav"))
     samples = Samples(

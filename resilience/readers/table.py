@@ -93,10 +93,14 @@ class Table:
         return pd.to_numeric(text, errors="coerce")
 
 
-@contextmanager
-def open_text(path: Path) -> Iterator[IO[str]]:
+def check_size(path: Path) -> Path:
     if existing_file(path).stat().st_size > MAX_FILE_BYTES:
         raise InputError(f"{path} is over the limit of {MAX_FILE_BYTES / 1e9:.0f} GB; split it by time")
+    return path
+
+
+@contextmanager
+def open_text(path: Path) -> Iterator[IO[str]]:
     opener = gzip.open if path.suffix.lower() == ".gz" else open
     try:
         with opener(path, "rt", encoding="utf-8-sig") as stream:
@@ -114,13 +118,14 @@ def read_table(
 
     A file without one is read as the columns `headerless`, if it has that many numbers to a line.
     """
-    if ".parquet" in map(str.lower, path.suffixes):
+    if ".parquet" in map(str.lower, check_size(path).suffixes[-2:]):
         return Table.of(_read_parquet(path), str(path))
     with open_text(path) as stream, warnings.catch_warnings():
         warnings.simplefilter("ignore", pd.errors.DtypeWarning)
         warnings.simplefilter("error", pd.errors.ParserWarning)
         lines = list(islice(iter(lambda: stream.readline(LONGEST_LINE), ""), HEADER_SEARCH_LINES))
         skip, separator, names = _find_header(path, lines, set(map(column_key, known)), list(headerless))
+        _check_last_line(path, separator, len(names))
         stream.seek(0)
         for _ in range(skip):
             stream.readline()
@@ -141,7 +146,7 @@ def read_table(
 
 def _read_parquet(path: Path) -> pd.DataFrame:
     try:
-        with (gzip.open if path.suffix.lower() == ".gz" else open)(existing_file(path), "rb") as stream:
+        with (gzip.open if path.suffix.lower() == ".gz" else open)(path, "rb") as stream:
             return pd.read_parquet(stream)
     except (pa.ArrowException, EOFError, OSError) as error:
         raise InputError(f"{path} is cut short or is not Parquet: {error}") from None
@@ -151,11 +156,7 @@ def _find_header(path: Path, lines: list[str], known: set[str], headerless: list
     """How many lines precede the data, the separator, and the column names."""
     for number, line in enumerate(lines):
         for separator in SEPARATORS:
-            cells = (
-                line.split()
-                if separator == " "
-                else next(csv.reader([line], delimiter=separator, skipinitialspace=True))
-            )
+            cells = _cells(line, separator)
             matches = len(known.intersection(map(column_key, cells)))
             if matches >= 3 and (separator != " " or 2 * matches > len(cells)):  # a title may use such words too
                 return number + 1, separator, cells
@@ -166,3 +167,17 @@ def _find_header(path: Path, lines: list[str], known: set[str], headerless: list
             ):
                 return number, separator, headerless
     raise InputError(f"{path}: no header row found; expected columns such as time, vehicle, x, y, speed, length, width")
+
+
+def _cells(line: str, separator: str) -> list[str]:
+    return line.split() if separator == " " else next(csv.reader([line], delimiter=separator, skipinitialspace=True))
+
+
+def _check_last_line(path: Path, separator: str, columns: int) -> None:
+    """A file that breaks off within a line. A gzipped one says so itself."""
+    if path.suffix.lower() != ".gz":
+        with path.open("rb") as stream:
+            stream.seek(max(0, path.stat().st_size - LONGEST_LINE))
+            last = stream.read().replace(b"\r", b"\n").rpartition(b"\n")[2].decode(errors="replace")
+        if last.strip() and len(_cells(last, separator)) < columns:
+            raise InputError(f"{path} is cut short: its last line has fewer than {columns} values")

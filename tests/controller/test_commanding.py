@@ -41,7 +41,7 @@ def test_one_commanded_merge_is_one_event(tmp_path, backend):
         ]
 
     recording, analysis = drive(
-        tmp_path, placed(tmp_path, [("cav", "cav", RAMP, 0, 200, 15)]), scripted(script), backend
+        tmp_path, placed(tmp_path, [("cav", "cav", RAMP, 0, 50, 15)]), scripted(script), backend
     )
     assert analysis.events[["start_s", "crossing_s", "completion_s"]].values.tolist() == [[8, 9.5, 10.5]]
     assert (np.diff(analysis.scorer.tracks.bodies["y"]) >= 0).all()
@@ -80,7 +80,7 @@ def test_a_follower_regains_its_speed_when_the_merge_aborts(tmp_path):
         if loop.time_s < 20:
             speeds.append(sumo.vehicle.getSpeed("follower"))
 
-    scenario = placed(tmp_path, [("merger", "cav", RAMP, 0, 210, 16), ("follower", "cav", MAIN, 0, 760, 33)])
+    scenario = placed(tmp_path, [("merger", "cav", RAMP, 0, 60, 16), ("follower", "cav", MAIN, 0, 760, 33)])
     recording, _ = drive(tmp_path, scenario, ro_hcld, watch=watch)
     assert min(speeds) < 32.8 and speeds[-1] == pytest.approx(33.333)
     assert recording.trace[-1]["result"] == "left"
@@ -133,8 +133,8 @@ def test_a_cap_brakes_no_harder_than_usual_and_cannot_hide_delay(tmp_path, step_
 
 def test_two_ramp_cavs_and_one_gap(tmp_path):
     vehicles = [
-        ("front", "cav", RAMP, 0, 240, 16),
-        ("rear", "cav", RAMP, 0, 210, 16),
+        ("front", "cav", RAMP, 0, 90, 16),
+        ("rear", "cav", RAMP, 0, 60, 16),
         ("follower", "cav", MAIN, 0, 730, 33),
     ]
     recording, analysis = drive(tmp_path, placed(tmp_path, vehicles), ro_hcld)

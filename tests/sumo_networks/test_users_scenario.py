@@ -8,7 +8,7 @@ from sumo_networks.stage import stage_scenario
 from tests.support import placed, simulate
 
 BRIEF = {"duration_s": 30, "warmup_s": 0}
-ONE_CAR = [("car", "cav", "ramp merge downstream", 0, 200, 15)]
+ONE_CAR = [("car", "cav", "ramp merge downstream", 0, 50, 15)]
 
 
 def contents(folder):
