@@ -1,0 +1,35 @@
+"""Settings of a policy. The defaults are the paper's Table 1; METHODS says how each method departs from them."""
+
+from typing import Any
+
+from pydantic import Field
+
+from sumo_networks import Model
+
+
+class PolicySettings(Model):
+    history: int = Field(8, ge=1, le=32)
+    horizon: int = Field(8, ge=1, le=25)
+    safe_gap_m: float = Field(2.0, ge=0, le=20)
+    safe_ttc_s: float = Field(1.0, ge=0, le=5)
+    assist_gain: float = Field(0.5, ge=0, le=1)
+    beam_width: int = Field(4, ge=1, le=256)
+    # The paper's three ablations.
+    risk_mask: bool = True
+    key_weights: bool = True
+    joint_search: bool = True
+    # Beyond the paper.
+    predictor: bool = True
+    lane_view: bool = False
+    shield: bool = False
+
+
+RULE = "rule"
+ACTOR_CRITICS = ("maa2c", "mappo", "maacktr")
+_PLAIN = {"predictor": False, "risk_mask": False, "key_weights": False, "joint_search": False}
+METHODS: dict[str, dict[str, Any]] = {
+    "bqdom": {},
+    "bqdom-shield": _PLAIN | {"risk_mask": True, "lane_view": True, "shield": True},
+    **dict.fromkeys(ACTOR_CRITICS, _PLAIN),
+    RULE: _PLAIN,
+}

@@ -1,0 +1,41 @@
+"""The commands for learned policies: train and evaluate."""
+
+import shlex
+from pathlib import Path
+from typing import Annotated
+
+from typer import Option
+
+from experiments.cli import options as o
+
+Density = Annotated[str, Option(metavar="easy|normal|hard", help="6, 12 or 18 vehicles.")]
+MAX_EPISODES = 1_000_000
+
+
+def train(
+    policy: Annotated[str, Option(help="bqdom, bqdom-shield, maa2c, mappo or maacktr.")] = "bqdom",
+    density: Density = "hard",
+    episodes: Annotated[int, Option(min=1, max=MAX_EPISODES, help="Raise it to train a folder further.")] = 20_000,
+    seed: Annotated[int, Option(min=0, max=2**30)] = 1,
+    assignments: o.Set = None,
+    out: o.Out = None,
+) -> None:
+    """Train a policy on the merge benchmark. Repeat the command to resume."""
+    from experiments.cli.output import say, where
+    from experiments.learning import train as training
+    from experiments.learning.settings import learning_settings
+    from experiments.plan import digest
+
+    settings = learning_settings(policy, {"world.density": density} | o.changes(assignments))
+    words = ["rampwise", "train", "--policy", policy, "--density", density, "--episodes", str(episodes)]
+    command = shlex.join([*words, "--seed", str(seed), *(f"--set={change}" for change in assignments or ())])
+    folder = out or Path("results", f"train-{digest([policy, seed, settings.model_dump()])[:8]}")
+    curve = training.train(training.Training(policy, settings, seed, episodes, command), folder)
+    best = curve.loc[curve["validation_reward"].idxmax()]
+    say(
+        [
+            f"Best validation reward: {best['validation_reward']:.1f} after {best['episodes']:.0f} of "
+            f"{curve['episodes'].max()} episodes, with {best['validation_collided']:.0%} collisions.",
+            f"{where(folder)}  ({training.POLICY_FILE}, curve.png)",
+        ]
+    )
