@@ -25,8 +25,9 @@ CAR = np.dtype(
 )
 
 
-def cars(frame: Frame, vehicles: Ints) -> Records:
-    table = np.empty(len(vehicles), CAR)
+def cars(frame: Frame, vehicles: Ints | slice, fields: np.dtype = CAR) -> Records:
+    """`fields` may extend CAR; the rest start at zero."""
+    table = np.zeros(len(frame.ids[vehicles]), fields)
     for name, values in zip(
         CAR.names or (),
         (

@@ -1,12 +1,12 @@
 """What a strategy sees: one instant at one site."""
 
-from dataclasses import dataclass, fields, replace
-from typing import Self
+from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from sumo_networks.site import Bools, Floats, Ints
+from sumo_networks.site import Bools, Floats, Ints, MergeSite
 
 
 @dataclass(frozen=True)
@@ -65,6 +65,20 @@ class Frame:
         members = np.flatnonzero(self.lane == lane)
         return members[np.argsort(-self.x_m[members], kind="stable")]
 
-    def select(self, vehicles: Ints | Bools) -> Self:
-        arrays = [field.name for field in fields(self) if isinstance(getattr(self, field.name), np.ndarray)]
-        return replace(self, **{name: getattr(self, name)[vehicles] for name in arrays})
+    def is_merging(self, site: MergeSite) -> Bools:
+        """Who came from the ramp and has yet to enter the mainline. A CAV bound for the next exit need not."""
+        return self.from_ramp & (self.lane < 0) & (self.exit_m > site.merge_end_m + 1)
+
+    def merging_cavs(self, site: MergeSite) -> list[int]:
+        """Those of them that can be commanded and are beside the target lane, the front one first."""
+        rows = np.flatnonzero(self.is_merging(site) & self.commandable & (self.lane == -1)).tolist()
+        return sorted(rows, key=lambda row: -self.x_m[row])
+
+    def select(self, vehicles: Ints | Bools) -> "Frame":
+        return Frame(self.time_s, self.physics, *(array[vehicles] for array in self._arrays()))
+
+    def joined(self, other: "Frame") -> "Frame":
+        return Frame(self.time_s, self.physics, *map(np.concatenate, zip(self._arrays(), other._arrays(), strict=True)))
+
+    def _arrays(self) -> list[Any]:
+        return [value for value in vars(self).values() if isinstance(value, np.ndarray)]

@@ -20,6 +20,10 @@ BUILT_IN = {
     "noncooperative": "controller.strategy:Noncooperative",
     "iuo-cld": "controller.hcld.strategy:IuoCld",
     "ro-hcld": "controller.hcld.strategy:RoHcld",
+    "anticipatory": "controller.anticipatory.strategy:Anticipatory",
+    "speed-matching": "controller.baselines.speed_matching:SpeedMatching",
+    "fifo": "controller.baselines.fifo:Fifo",
+    "alinea": "controller.baselines.alinea:Alinea",
 }
 
 

@@ -37,10 +37,18 @@ class Command(NamedTuple):
             raise ValueError(f"lane={self.lane} for {self.vehicle} must be a whole number")
 
 
+class Signal(NamedTuple):
+    """What the ramp's traffic light is to show until `until_s`; afterwards its own program runs again."""
+
+    green: bool
+    until_s: float
+
+
 @dataclass(frozen=True)
 class Decision:
     commands: Sequence[Command] = ()
     trace: list[dict[str, Any]] = field(default_factory=list)  # rows of plain values, stored as JSON
+    signal: Signal | None = None
 
 
 class Strategy:
@@ -48,6 +56,7 @@ class Strategy:
 
     interval_s: ClassVar[float] = 0.5
     section: ClassVar[str] = "plugin"  # the settings section from which `Parameters` is filled
+    needs_signal: ClassVar[bool] = False
     Parameters: ClassVar[type[Model]] = Model
 
     def __init__(self, site: MergeSite, parameters: Any, rng: np.random.Generator) -> None:
@@ -58,6 +67,10 @@ class Strategy:
 
     def step(self, frame: Frame) -> Decision:
         return Decision()
+
+    @classmethod
+    def controls(cls) -> bool:
+        return cls.step is not Strategy.step
 
 
 class Noncooperative(Strategy):

@@ -13,7 +13,7 @@ from experiments import run_files
 from experiments.config import Settings
 from experiments.files import PARTIAL, file_digest, write_json
 from experiments.manifest import extend
-from experiments.plan import Arm, check_plugin_keys
+from experiments.plan import Arm, check_plugin_keys, check_signal
 from experiments.progress import console
 from experiments.report.page import write_report
 from experiments.results import Results
@@ -40,6 +40,7 @@ def attach(
     """Returns the results, and what cut the run short, if anything. All input is checked before connecting."""
     sites, spec = required_sites(read_network(net), settings.sites, net), find_strategy(strategy)
     check_plugin_keys(settings, [spec])
+    check_signal(spec, sites)
     strategies = build_strategies(spec, settings, sites, seed)
     with claim(folder, "study") as earlier:
         if earlier:
@@ -49,7 +50,7 @@ def attach(
         sumo = join(client.address, client.order, client.wait_s)
         console.print(f"Attached to {client.address} as client {client.order}. Ctrl-C leaves and keeps the results.")
         with _stop_on_signal() as stop:
-            recording, trouble = serve(sumo, strategies, cav_rule(settings, seed), settings.duration_s, stop)
+            recording, trouble = serve(sumo, strategies, cav_rule(settings, seed), settings.channel, settings.duration_s, stop)
         begin_s, end_s = recording.samples.period_s
         stage = Stage(file_digest(net)[:12], {}, {}, {}, {}, sites, begin_s, end_s - begin_s)
         arm = Arm({}, Recipe(settings, stage, spec, True, versions()), "attached")

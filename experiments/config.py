@@ -7,6 +7,11 @@ from typing import Any
 
 from pydantic import Field
 
+from controller.anticipatory.settings import AnticipatorySettings
+from controller.baselines.alinea import AlineaSettings
+from controller.baselines.fifo import FifoSettings
+from controller.baselines.speed_matching import MatchingSettings
+from controller.channel import ChannelSettings
 from controller.hcld.settings import HcldSettings
 from resilience.settings import IndexSettings
 from sumo_networks import InputError, Scenario
@@ -19,6 +24,11 @@ SHORT_NAMES = {"traffic.vc": "vc", "traffic.cav_share": "cav_share", "hcld.eta":
 class Settings(Scenario):
     index: IndexSettings = IndexSettings()
     hcld: HcldSettings = HcldSettings()
+    anticipatory: AnticipatorySettings = AnticipatorySettings()
+    matching: MatchingSettings = MatchingSettings()
+    fifo: FifoSettings = FifoSettings()
+    alinea: AlineaSettings = AlineaSettings()
+    channel: ChannelSettings = ChannelSettings()
     plugin: dict[str, Any] = Field(default_factory=dict)
 
     def changed(self, changes: Mapping[str, Any], source: str = "") -> "Settings":

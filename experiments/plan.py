@@ -3,6 +3,7 @@
 import hashlib
 import json
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -11,7 +12,7 @@ from experiments.config import SHORT_NAMES, Settings
 from experiments.run import Recipe
 from experiments.study import Study
 from experiments.versions import versions
-from sumo_networks import InputError, Scenario
+from sumo_networks import InputError, MergeSite, Scenario
 from sumo_networks.stage import Stage, stage_scenario
 
 
@@ -46,6 +47,7 @@ def plan_arms(study: Study) -> list[Arm]:
         if shared not in stages:
             stages[shared] = stage_scenario(settings)
         for strategy in strategies:
+            check_signal(strategy, stages[shared].sites)
             parameters = strategy.parameters(settings.model_dump()).model_dump(mode="json")
             recipe = Recipe(settings, stages[shared], strategy, study.trajectories, versions())
             arms.append(Arm(setting, recipe, _key(recipe, parameters)))
@@ -72,7 +74,8 @@ def _key(recipe: Recipe, parameters: dict[str, Any]) -> str:
     settings, stage = recipe.settings, recipe.stage
     scenario = settings.model_dump(mode="json", include=set(Scenario.model_fields) - {"sumocfg"})
     index = settings.index.model_dump(exclude={"mu"})
-    strategy = (recipe.strategy.target, recipe.strategy.digest, parameters)
+    channel = settings.channel.model_dump() if recipe.strategy.load().controls() else None
+    strategy = (recipe.strategy.target, recipe.strategy.digest, parameters, channel)
     return digest([scenario, index, strategy, stage.digest, stage.options, recipe.versions])
 
 
@@ -83,3 +86,8 @@ def check_plugin_keys(settings: Settings, strategies: list[StrategySpec]) -> Non
         raise InputError(
             f"plugin.{unknown[0]}: unknown key; the plug-ins given take {', '.join(sorted(known)) or 'none'}"
         )
+
+
+def check_signal(strategy: StrategySpec, sites: Sequence[MergeSite]) -> None:
+    if strategy.load().needs_signal and not any(site.signal and not site.why_uncontrolled for site in sites):
+        raise InputError(f"{strategy.name} needs a traffic light on a ramp; add one with netconvert --tls.set JUNCTION")

@@ -88,7 +88,7 @@ def _simulate(job: Job, config: Path, heartbeat: Callable[[ControlLoop], None]) 
     loop = None
     try:
         with connection as sumo:
-            loop = ControlLoop(sumo, strategies, cav_rule(recipe.settings, job.seed))
+            loop = ControlLoop(sumo, strategies, cav_rule(recipe.settings, job.seed), recipe.settings.channel)
             loop.run(stage.begin_s + stage.duration_s, [heartbeat, *([Painter(sumo)] if job.backend == "gui" else [])])
     except SimulationError:
         if job.backend != "gui" or loop is None:

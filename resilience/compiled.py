@@ -1,9 +1,13 @@
 """The decorator for numba kernels."""
 
+import warnings
 from collections.abc import Callable
 from typing import Any, TypeVar, cast
 
 import numba
+
+# Kernels for one kind of record also serve records that extend it, which numba still calls experimental.
+warnings.filterwarnings("ignore", category=numba.NumbaExperimentalFeatureWarning)
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 

@@ -49,14 +49,12 @@ class IuoCld(Strategy):
     def _mergers(self, frame: Frame) -> list[int]:
         """The ramp CAVs in the decision zone that have no plan and are not yet moving over, front first."""
         site = self.site
-        ramp_cavs = np.flatnonzero(frame.commandable & frame.from_ramp & (frame.lane == -1)).tolist()
         zone_end_m = site.merge_end_m * (1 - self.parameters.fallback_share)
         return [
             row
-            for row in sorted(ramp_cavs, key=lambda row: -frame.x_m[row])
+            for row in frame.merging_cavs(site)
             if -(frame.speed_mps[row] + 2) * frame.physics.interval_s < frame.front_m[row] < zone_end_m
             and frame.y_m[row] < -site.lane_width_m + MOVING_M
-            and frame.exit_m[row] > site.merge_end_m + 1
             and frame.ids[row] not in self._plans
         ]
 

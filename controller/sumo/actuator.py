@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass
+from itertools import count
 from typing import NamedTuple
 
 from controller.strategy import Command
@@ -62,10 +63,11 @@ class Actuator:
         return {name: order.command.role for name, order in self._orders.items() if order.command.role}
 
     def review(self, now: Snapshot) -> None:
-        """Write a receipt for each command of the step that has just passed."""
-        for _, order, state in self._states(now):
-            if state and order.applied:
-                self._write_receipt(order, order.applied, state)
+        """Write a receipt for each speed, cap and lane that was asked for in the step that has just passed."""
+        rows = self._rows(now)
+        for name, order in self._orders.items():
+            if order.applied and (row := self._find(order.site, name, now, rows)) is not None:
+                self._write_receipt(order, order.applied, self._state(order.site, now, row))
         self.ledger.book(now)
 
     def accept(self, site: MergeSite, commands: Iterable[Command], commandable: Collection[str], time_s: float) -> None:
@@ -81,23 +83,26 @@ class Actuator:
 
     def apply(self, now: Snapshot) -> None:
         """Send the commands in force. A vehicle whose command has expired, or that has left, is given back."""
-        for name, order, state in self._states(now):
-            command = order.command
-            if state is None or command.until_s < now.time_s + 1e-6:
+        rows = self._rows(now)
+        for name, order in list(self._orders.items()):
+            command, row = order.command, self._find(order.site, name, now, rows)
+            if row is None or command.until_s < now.time_s + 1e-6:
                 self._orders.pop(name).grip.release()
                 continue
-            order.applied = state
+            only_holds = command.speed_mps is None and command.cap_mps is None and command.lane is None
+            order.applied = state = None if only_holds else self._state(order.site, now, row)
             order.grip.set_speed(command.speed_mps)
-            self._cap(order, state, self._observer.physics.step_s)
+            order.grip.set_cap(state and self._gentle_cap(command, state, self._observer.physics.step_s))
             order.grip.hold_lane(command.hold_lane or command.lane is not None)
-            if command.lane is not None:
+            if state and command.lane is not None:
                 self._request_lane(order, state)
 
     def glide(self, time_s: float) -> None:
         """Between control steps: lower the caps one simulation step further."""
         for order in self._orders.values():
             if order.applied and order.command.cap_mps is not None and order.command.cap_mps < order.applied.speed_mps:
-                self._cap(order, order.applied, time_s + self._observer.physics.step_s - order.applied.time_s)
+                elapsed_s = time_s + self._observer.physics.step_s - order.applied.time_s
+                order.grip.set_cap(self._gentle_cap(order.command, order.applied, elapsed_s))
 
     def forget(self, arrived: Iterable[str]) -> None:
         for name in arrived:
@@ -108,33 +113,31 @@ class Actuator:
         while self._orders:
             self._orders.popitem()[1].grip.release()
 
-    def _states(self, now: Snapshot) -> list[tuple[str, _Order, _State | None]]:
-        rows = {vehicle: row for row, vehicle in enumerate(now.vehicle.tolist())} if self._orders else {}
-        fleet = self._observer.fleet
-        return [
-            (name, order, self._state(order.site, now, rows.get(fleet[name]))) for name, order in self._orders.items()
-        ]
+    def _rows(self, now: Snapshot) -> dict[int, int]:
+        return dict(zip(now.vehicle.tolist(), count())) if self._orders else {}
 
-    def _state(self, site: MergeSite, now: Snapshot, row: int | None) -> _State | None:
-        if row is None or (lane_id := self._observer.lane_ids[now.lane[row]]) not in site.places:
-            return None
+    def _find(self, site: MergeSite, name: str, now: Snapshot, rows: dict[int, int]) -> int | None:
+        """The vehicle's row in `now`, if it is at the site."""
+        row = rows.get(self._observer.fleet[name])
+        return row if row is not None and self._observer.lane_ids[now.lane.item(row)] in site.places else None
+
+    def _state(self, site: MergeSite, now: Snapshot, row: int) -> _State:
+        lane_id = self._observer.lane_ids[now.lane.item(row)]
         place = site.places[lane_id]
         across_lanes = place.number + site.inward * now.offset_m.item(row) / place.width_m
         return _State(now.time_s, lane_id, place, now.front_m.item(row), across_lanes, now.speed_mps.item(row))
 
-    def _cap(self, order: _Order, state: _State, elapsed_s: float) -> None:
+    def _gentle_cap(self, command: Command, state: _State, elapsed_s: float) -> float | None:
         """SUMO meets a lower top speed by emergency braking, so a cap comes down at the ordinary rate at most."""
-        name, cap_mps = order.command.vehicle, order.command.cap_mps
-        if cap_mps is not None:
-            self.ledger.open(name)
-            if cap_mps < state.speed_mps:
-                fleet = self._observer.fleet
-                asked_mps2 = (state.speed_mps - cap_mps) / self._observer.physics.interval_s
-                cap_mps = state.speed_mps - elapsed_s * min(
-                    asked_mps2, fleet.traits["max_decel_mps2"].item(fleet[name])
-                )
-            cap_mps = max(LOWEST_CAP_MPS, cap_mps)
-        order.grip.set_cap(cap_mps)
+        if (cap_mps := command.cap_mps) is None:
+            return None
+        self.ledger.open(command.vehicle)
+        if cap_mps < state.speed_mps:
+            fleet = self._observer.fleet
+            asked_mps2 = (state.speed_mps - cap_mps) / self._observer.physics.interval_s
+            ordinary_mps2 = fleet.traits["max_decel_mps2"].item(fleet[command.vehicle])
+            cap_mps = state.speed_mps - elapsed_s * min(asked_mps2, ordinary_mps2)
+        return max(LOWEST_CAP_MPS, cap_mps)
 
     def _request_lane(self, order: _Order, state: _State) -> None:
         physics = self._observer.physics

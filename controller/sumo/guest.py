@@ -4,6 +4,7 @@ import threading
 from collections.abc import Sequence
 from contextlib import suppress
 
+from controller.channel import ChannelSettings
 from controller.errors import SimulationError, StrategyError
 from controller.strategy import Strategy
 from controller.sumo.connection import TRACI_ERRORS, Sumo, connect
@@ -26,7 +27,7 @@ def join(address: str, order: int, wait_s: float) -> Sumo:
 
 
 def serve(
-    sumo: Sumo, strategies: Sequence[Strategy], is_cav: CavRule, duration_s: float | None, stop: threading.Event
+    sumo: Sumo, strategies: Sequence[Strategy], is_cav: CavRule, channel: ChannelSettings, duration_s: float | None, stop: threading.Event
 ) -> tuple[Recording, str]:
     """Control until the time is up or `stop` is set. Returns what was recorded, and what cut it short, if anything."""
     loop, trouble = None, ""
@@ -36,7 +37,7 @@ def serve(
         ):
             raise InputError(f"that SUMO runs another network: it has no lane {min(unknown)}")
         # SUMO sends a subscription's results to every client, and others may not expect them.
-        loop = ControlLoop(sumo, strategies, is_cav, subscribe=False)
+        loop = ControlLoop(sumo, strategies, is_cav, channel, subscribe=False)
         begin_s, own_end_s = loop.time_s, sumo.simulation.getEndTime()
         open_ended = duration_s is None and own_end_s < 0
         end_s = min(begin_s + (duration_s or MAX_DURATION_S), own_end_s if own_end_s >= 0 else float("inf"))

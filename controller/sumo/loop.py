@@ -6,16 +6,18 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from controller.channel import Channel, ChannelSettings
 from controller.errors import StrategyError
 from controller.frame import Frame
 from controller.strategy import Command, Decision, Strategy
 from controller.sumo.actuator import Actuator, Receipt
 from controller.sumo.connection import Sumo
 from controller.sumo.observer import Observer, Snapshot
+from controller.sumo.signal import SignalHead
 from resilience.delay import OwnLoss
 from resilience.lane_samples import LaneSamples
 from resilience.tracks import STEP_S
-from sumo_networks.demand import CavRule
+from sumo_networks.demand import CavRule, random_stream
 
 
 @dataclass(frozen=True)
@@ -37,13 +39,20 @@ class Recording:
 class ControlLoop:
     """Runs one strategy per site. Times are labeled as in SUMO's own outputs, by the step just made."""
 
-    def __init__(self, sumo: Sumo, strategies: Sequence[Strategy], is_cav: CavRule, subscribe: bool = True) -> None:
+    def __init__(self, sumo: Sumo, strategies: Sequence[Strategy], is_cav: CavRule, channel: ChannelSettings | None = None, subscribe: bool = True) -> None:
         self._sumo, self._strategies = sumo, strategies
         self.observer = Observer(
             sumo, [strategy.site for strategy in strategies], is_cav, strategies[0].interval_s, subscribe
         )
         self.actuator = Actuator(sumo, self.observer)
-        self._controls = type(strategies[0]).step is not Strategy.step
+        sites = [strategy.site for strategy in strategies]
+        self._heads = {site.name: SignalHead(sumo, site.signal) for site in sites if site.signal}
+        self._channels = {
+            site.name: Channel(channel, random_stream(is_cav.seed, "channel", site.name))
+            for site in sites
+            if channel and not channel.is_perfect
+        }
+        self._controls = strategies[0].controls()
         self._step_ms = round(self.observer.physics.step_s * 1000)
         self._interval_ms = round(self.observer.physics.interval_s * 1000)
         self._begin_ms = self._next_ms = round(sumo.simulation.getTime() * 1000)
@@ -96,6 +105,8 @@ class ControlLoop:
 
     def finish(self) -> None:
         self.actuator.release_all()
+        for head in self._heads.values():
+            head.release()
         for name in self._sumo.simulation.getPendingVehicles():
             self.observer.fleet[name]  # their wait counts as delay
 
@@ -126,7 +137,12 @@ class ControlLoop:
             if site.why_uncontrolled:
                 continue
             commandable = set(frame.ids[frame.commandable].tolist())
-            decision = _decide(strategy, frame)
+            if channel := self._channels.get(site.name):
+                decision = channel.send(_decide(strategy, channel.receive(frame)), frame)
+            else:
+                decision = _decide(strategy, frame)
+            if head := self._heads.get(site.name):
+                head.apply(decision.signal, now.time_s)
             self.actuator.accept(site, decision.commands, commandable, now.time_s)
             self._trace += [{"time_s": now.time_s, "site": site.name, **row} for row in decision.trace]
         self.actuator.apply(now)

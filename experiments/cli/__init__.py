@@ -1,11 +1,12 @@
 """The command line. Each command imports what it needs when it runs, so that --help is quick."""
 
 import errno
+import os
 import sys
 
 import typer
 
-from experiments.cli import own, simulate, stored
+from experiments.cli import learn, own, simulate, stored
 
 BAD_INPUT = 2
 RUN_FAILED = 1
@@ -22,11 +23,14 @@ for command in (
     *(simulate.run, simulate.compare, simulate.sweep, simulate.reproduce),
     *(stored.report, stored.rescore),
     *(own.inspect, own.analyze, own.attach),
+    learn.train,
 ):
     app.command()(command)
 
 
 def main() -> None:
+    # Our matrices are small, and parallel runs have a core each: more threads only get in each other's way.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     try:
         app()
     except KeyboardInterrupt:

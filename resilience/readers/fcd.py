@@ -33,15 +33,14 @@ def read_fcd_xml(path: Path) -> Table:
         nonlocal time
         if tag == "timestep":
             time = attributes.get("time")
-            rows.append((parser.CurrentLineNumber, time))
+            rows.append((parser.CurrentLineNumber, time, *[None] * len(ATTRIBUTES)))
         elif tag == "vehicle":
             rows.append((parser.CurrentLineNumber, time, *map(attributes.get, ATTRIBUTES)))
 
     parser.StartElementHandler = start
     with open_xml(check_size(path)) as stream:
         parser.ParseFile(stream)
-    table = pd.DataFrame(rows).reindex(columns=range(2 + len(ATTRIBUTES)))
-    table = table.set_axis(["line", "time", *map(str.lower, ATTRIBUTES)], axis=1).set_index("line")
+    table = pd.DataFrame(rows, columns=["line", "time", *map(str.lower, ATTRIBUTES)]).set_index("line")
     if table["time"].isna().all() or table["id"].isna().all():
         raise InputError(f"{path} holds no vehicles in time steps; SUMO's --fcd-output is expected")
     return Table(str(path), table.dropna(axis=1, how="all"))

@@ -139,7 +139,6 @@ def read_table(
             skip_blank_lines=False,
             keep_default_na=False,
             na_values=[""],
-            float_precision="round_trip",
         )
     return Table.of(rows.set_axis(names, axis=1), str(path), skip + 1)
 

@@ -1,7 +1,6 @@
 """Starting and losing SUMO."""
 
 import os
-import pickle
 import shutil
 import signal
 import subprocess
@@ -66,7 +65,7 @@ def test_sumos_own_message_is_shown(config, start, file, old, new, cause):
     path.write_text(path.read_text().replace(old, new))
     with pytest.raises(SimulationError, match=cause) as caught, start(config) as sumo:
         sumo.simulationStep()
-    assert str(pickle.loads(pickle.dumps(caught.value))) == str(caught.value)
+    assert caught.value.args == (str(caught.value),)  # plain text, which can cross to another process
     assert not connection._children
 
 
@@ -85,7 +84,7 @@ def test_a_killed_or_frozen_sumo_is_an_error_and_is_reaped(config, name):
         (child,) = connection._children
         sumo._socket.settimeout(0.5)
         child.send_signal(getattr(signal, name))
-        sumo.simulationStep(1000)
+        sumo.simulationStep(900.0)
     assert child.returncode == -signal.SIGKILL
 
 

@@ -74,7 +74,7 @@ def test_the_pick():
 
 
 def test_a_slow_merge_is_estimated_to_cost_the_followers():
-    found = optimizer([(0, -90 - 45 * place, 26, True) for place in range(6)])
+    found = optimizer([(0, -80 - 45 * place, 26, True) for place in range(6)])
     maneuvers = np.array([[22.0, -1.0], [31.0, 1.0]])
     assert not found.problem.evaluate(maneuvers)[1].any()
     safety, efficiency = estimate_resilience(found.scene.cars, found.rules, maneuvers, 2.0, 4.5, (0.01, 0.005))

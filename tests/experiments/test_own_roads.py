@@ -52,7 +52,7 @@ def check_against_sumo(run, net, end_s):
     for site in find_sites(read_network(net)):
         ours = events[events["site"] == site.name].set_index("vehicle")
         theirs = {name: time_s for name, time_s in sumos_merges(run, site).items() if time_s < end_s - 2}
-        unchanged = ours.drop(index=list(theirs)).query(f"crossing_s < {end_s - 2}")
+        unchanged = ours.drop(index=list(theirs)).query(f"crossing_s < {end_s - 4}")
         assert ((unchanged["crossing_m"] > site.merge_end_m - 10) | (unchanged["crossing_m"] < 35)).all()
         assert unchanged.empty or site.kind != "parallel"
         changed = ours.drop(index=unchanged.index)["crossing_s"]

@@ -1,0 +1,96 @@
+"""The planner's picture of a site: a record for each vehicle, and one for the rules."""
+
+import numpy as np
+
+from controller.anticipatory.settings import AnticipatorySettings
+from controller.following import CAR, euler_lead_s
+from controller.forecast import ramp_limit_mps
+from controller.frame import Physics
+from resilience.compiled import compiled
+from resilience.ttc import Record, Records
+from sumo_networks import MergeSite
+from sumo_networks.site import Bools, Floats, Ints
+
+AGENT = np.dtype(
+    [
+        *((name, "f8") for name in CAR.names or ()),
+        ("y", "f8"),
+        ("top_speed", "f8"),  # seen so far
+        ("lane", "i8"),  # a merger counts as part of lane 0
+        ("is_cav", "?"),
+        ("commandable", "?"),
+        ("from_ramp", "?"),
+        ("merging", "?"),  # has yet to begin its move into the mainline
+        ("steered", "?"),  # its lane is ours to choose
+        ("may_go_left", "?"),
+        ("may_go_right", "?"),
+        # Filled in by the planner.
+        ("place", "f8"),  # its x, or for a merger the x that a vehicle in its slot has now
+        ("reach", "f8"),  # where it would be at the horizon if nothing hindered it
+        ("merge_in", "f8"),  # s until it is up to speed
+        ("next_speed", "f8"),
+        ("cap", "f8"),  # infinite: none
+        ("new_lane", "i8"),
+        ("ready", "?"),
+        ("yielding", "?"),
+    ],
+    align=True,
+)
+CALM_BRAKING_MPS2 = 4.5
+CENTERED_M = 0.05
+# SUMO keeps the choice of lane this near to a lane's end or the vehicle's exit: only it knows the route.
+LANE_END_NOTICE_M = 400.0
+EXIT_NOTICE_M = 1000.0
+
+
+def lane_ends_m(site: MergeSite) -> Floats:
+    """How far each mainline lane goes, and minus infinity for one lane more."""
+    ends_m = np.full(max(place.number for place in site.places.values()) + 2, -np.inf)
+    for place in site.places.values():
+        if place.number >= 0:
+            ends_m[place.number] = max(ends_m[place.number], place.end_m)
+    return ends_m
+
+
+def make_rules(settings: AnticipatorySettings, site: MergeSite, physics: Physics) -> Record:
+    values = dict(settings) | {
+        "lanes": len(lane_ends_m(site)) - 1,
+        "lane_width": site.lane_width_m,
+        "merge_end": site.merge_end_m,
+        "speed_limit": site.speed_limit_mps,
+        "ramp_speed": ramp_limit_mps(site),
+        "interval": physics.interval_s,
+        "lead": euler_lead_s(physics),
+        "braking": CALM_BRAKING_MPS2,
+    }
+    kinds = [(name, "?" if isinstance(value, bool) else "f8") for name, value in values.items()]
+    return np.array([tuple(values.values())], kinds)[0]
+
+
+@compiled
+def describe(
+    agents: Records,
+    rules: Record,
+    ends: Floats,
+    y: Floats,
+    lane: Ints,
+    exit_at: Floats,
+    is_cav: Bools,
+    commandable: Bools,
+    from_ramp: Bools,
+    to_merge: Bools,
+) -> None:
+    """Fill in what is known before planning, from the frame's arrays."""
+    for row, agent in enumerate(agents):
+        agent.y, agent.is_cav, agent.commandable, agent.from_ramp = y[row], is_cav[row], commandable[row], from_ramp[row]
+        agent.merging = to_merge[row] and agent.y < CENTERED_M - rules.lane_width
+        agent.lane = agent.new_lane = 0 if to_merge[row] else min(lane[row], len(ends) - 2)
+        agent.top_speed, agent.cap = agent.free_speed, np.inf
+        if not agent.is_cav:  # its wish is unknown: a little more than it has shown, or about the limit if just in
+            least = rules.speed_limit - rules.human_eagerness_mps if agent.from_ramp else 0.0
+            agent.free_speed = max(least, agent.top_speed + rules.human_eagerness_mps * (not agent.from_ramp))
+        if rules.lane_choice and agent.commandable and lane[row] >= 0 and exit_at[row] - agent.x > EXIT_NOTICE_M:
+            agent.steered = agent.x + LANE_END_NOTICE_M < ends[agent.lane]
+            if agent.steered and abs(agent.y - agent.lane * rules.lane_width) < CENTERED_M:
+                agent.may_go_left = agent.x + LANE_END_NOTICE_M < ends[agent.lane + 1]
+                agent.may_go_right = agent.lane > 0 and agent.x + LANE_END_NOTICE_M < ends[agent.lane - 1]

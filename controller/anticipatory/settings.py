@@ -1,0 +1,33 @@
+"""Settings of the anticipatory strategy. The numbers in experiments/tuning.py's ranges were found by it."""
+
+from pydantic import Field
+
+from sumo_networks import Model
+
+
+class AnticipatorySettings(Model):
+    # Its parts, for ablations.
+    lane_choice: bool = True
+    gap_choice: bool = True
+    make_room: bool = True
+    soft_approach: bool = True
+    speed_matching: bool = True
+    # The forecast.
+    horizon_s: float = Field(25.0, ge=5, le=60)
+    human_eagerness_mps: float = Field(1.0, ge=0, le=10)
+    human_weight: float = Field(2.0, ge=0, le=20)
+    ramp_weight: float = Field(3.0, ge=0, le=20)
+    # Choices.
+    min_gain_s: float = Field(0.15, ge=0, le=5)
+    cut_in_cost_s: float = Field(1.0, ge=0, le=20)
+    keep_right_s: float = Field(0.0, ge=-2, le=2)
+    match_tolerance_mps: float = Field(2.0, ge=0, le=15)
+    hold_share: float = Field(0.35, ge=0, le=0.8)
+    # Motion.
+    approach_s: float = Field(2.0, ge=0.5, le=4)
+    approach_margin_m: float = Field(2.0, ge=0, le=30)
+    soft_before_m: float = Field(600.0, ge=0, le=2000)
+    soft_after_m: float = Field(200.0, ge=0, le=2000)
+    decel_mps2: float = Field(2.0, ge=0.3, le=3.5)
+    room_slowdown: float = Field(0.15, ge=0, le=0.5)
+    ramp_slowdown: float = Field(0.15, ge=0, le=0.7)

@@ -1,0 +1,89 @@
+"""One round of planning, and the commands that follow from it."""
+
+import math
+
+import numpy as np
+
+from controller.anticipatory.agents import AGENT, describe, lane_ends_m, make_rules
+from controller.anticipatory.approach import approach_softly
+from controller.anticipatory.gaps import choose_gaps, make_room, time_merges
+from controller.anticipatory.lanes import choose_lanes
+from controller.anticipatory.platoons import TAIL, forecast, target_lane_speed
+from controller.anticipatory.settings import AnticipatorySettings
+from controller.following import cars
+from controller.frame import Frame
+from controller.strategy import Command, Decision, Strategy
+from resilience.compiled import compiled
+from resilience.ttc import Record, Records
+from sumo_networks import MergeSite
+
+SETTLE_S = 5.0  # between one vehicle's choices of lane
+
+
+@compiled
+def plan(agents: Records, rules: Record) -> None:
+    lane_speed, tails = target_lane_speed(agents, rules), np.zeros(int(rules.lanes), TAIL)
+    forecast(agents, rules, lane_speed)
+    order = np.argsort(-agents["place"])
+    if rules.gap_choice:
+        choose_gaps(agents, order, rules, lane_speed, tails)
+    choose_lanes(agents, order, rules, tails)
+    if rules.make_room:
+        make_room(agents, order, rules, lane_speed)
+    if rules.soft_approach:
+        approach_softly(agents, rules)
+    time_merges(agents, rules)
+    for agent in agents:
+        agent.cap = max(agent.cap, agent.speed - rules.decel_mps2 * rules.interval)
+        if agent.cap >= min(agent.free_speed, agent.speed + agent.accel * rules.interval):
+            agent.cap = math.inf
+
+
+class Anticipatory(Strategy):
+    section = "anticipatory"
+    Parameters = AnticipatorySettings
+
+    def __init__(self, site: MergeSite, parameters: AnticipatorySettings, rng: np.random.Generator) -> None:
+        super().__init__(site, parameters, rng)
+        self._ends_m = lane_ends_m(site)
+        self._rules: Record = None
+        self._moves: dict[str, tuple[int, float]] = {}  # the lane that a vehicle was sent to, and until when
+        self._sent_in: set[str] = set()
+
+    def step(self, frame: Frame) -> Decision:
+        names = frame.ids.tolist()
+        agents = self._agents(frame, names)
+        plan(agents, self._rules)
+        merging = set(frame.ids[agents["merging"]].tolist())
+        moved = sorted(self._sent_in.intersection(names) - merging)
+        self._sent_in &= merging
+        commands, until_s = [], frame.next_s
+        table = agents[["x", "cap", "lane", "new_lane", "merging", "ready", "steered", "yielding"]].tolist()
+        for row in np.flatnonzero(frame.commandable).tolist():
+            name, (x_m, cap, lane, new_lane, is_merging, ready, steered, yielding) = names[row], table[row]
+            cap_mps = cap if cap < math.inf else None
+            if is_merging and new_lane == 0:
+                commands.append(Command(name, until_s, lane=0, role="merging"))
+                self._sent_in.add(name)
+            elif is_merging:
+                # Ready without a gap, or far along the lane: SUMO's own search for a gap takes over.
+                if not ready and x_m < self.parameters.hold_share * self.site.merge_end_m:
+                    commands.append(Command(name, until_s, cap_mps=cap_mps, hold_lane=True, role="merging"))
+            elif steered or cap_mps is not None:
+                target = new_lane if new_lane != lane and name not in self._moves else None
+                commands.append(Command(name, until_s, None, cap_mps, target, steered, "yielding" if yielding else ""))
+                if target is not None:
+                    self._moves[name] = (target, frame.time_s + SETTLE_S)
+        return Decision(commands, [{"kind": "outcome", "vehicle": name, "result": "carried"} for name in moved])
+
+    def _agents(self, frame: Frame, names: list[str]) -> Records:
+        if self._rules is None:
+            self._rules = make_rules(self.parameters, self.site, frame.physics)
+        agents = cars(frame, slice(None), AGENT)
+        flags = (frame.is_cav, frame.commandable, frame.from_ramp, frame.is_merging(self.site))
+        describe(agents, self._rules, self._ends_m, frame.y_m, frame.lane, frame.exit_m, *flags)
+        self._moves = {name: move for name, move in self._moves.items() if move[1] > frame.time_s and name in names}
+        for name, (lane, _) in self._moves.items():
+            agent = agents[names.index(name)]
+            agent["new_lane"], agent["may_go_left"], agent["may_go_right"] = lane, False, False
+        return agents

@@ -1,0 +1,1 @@
+"""The baselines that a reviewer expects: speed matching, first-in-first-out platooning, and ALINEA."""

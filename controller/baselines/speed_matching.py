@@ -1,0 +1,30 @@
+"""Speed matching: a ramp CAV keeps its lane until it is about as fast as the lane it joins."""
+
+import numpy as np
+from pydantic import Field
+
+from controller.frame import Frame
+from controller.strategy import Command, Decision, Strategy
+from sumo_networks import Model
+
+NEARBY_M = 250.0
+
+
+class MatchingSettings(Model):
+    tolerance_mps: float = Field(2.0, ge=0, le=20)
+    hold_share: float = Field(0.375, ge=0, le=0.8)  # of the acceleration lane; beyond it SUMO drives
+
+
+class SpeedMatching(Strategy):
+    section = "matching"
+    Parameters = MatchingSettings
+
+    def step(self, frame: Frame) -> Decision:
+        commands = []
+        for row in frame.merging_cavs(self.site):
+            nearby = (frame.lane == 0) & (np.abs(frame.x_m - frame.x_m[row]) < NEARBY_M)
+            lane_mps = frame.speed_mps[nearby].mean() if nearby.any() else frame.free_speed_mps[row]
+            slow = frame.speed_mps[row] < lane_mps - self.parameters.tolerance_mps
+            if slow and frame.front_m[row] < self.parameters.hold_share * self.site.merge_end_m:
+                commands.append(Command(frame.ids[row], frame.next_s, hold_lane=True, role="merging"))
+        return Decision(commands)

@@ -1,0 +1,72 @@
+"""Tuning the anticipatory strategy with pymoo's CMA-ES: python -m experiments.tuning FOLDER
+
+Each generation is a study on development seeds of its own, so that no seed can be fitted. It resumes like any study.
+"""
+
+import sys
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from pymoo.algorithms.soo.nonconvex.cmaes import CMAES
+from pymoo.core.problem import Problem
+from pymoo.optimize import minimize
+
+from experiments.config import load_settings
+from experiments.study import Study
+from experiments.sweep import run_study
+from sumo_networks.site import Floats
+
+RANGES = {
+    "horizon_s": (10, 40),
+    "human_eagerness_mps": (0, 3),
+    "human_weight": (0, 5),
+    "ramp_weight": (1, 8),
+    "min_gain_s": (0, 0.5),
+    "cut_in_cost_s": (0, 3),
+    "keep_right_s": (-0.4, 0.4),
+    "match_tolerance_mps": (0, 5),
+    "hold_share": (0.2, 0.55),
+    "approach_margin_m": (0, 10),
+    "room_slowdown": (0.02, 0.3),
+    "ramp_slowdown": (0, 0.3),
+}
+# What a change of one percent against the baseline is worth.
+WORTH = {"coupled": 1.0, "ramp_delay_s": -0.4, "mainline_delay_s": -0.2}
+SATURATIONS = [0.55, 0.8]
+FIRST_SEED, SEEDS, DURATION_S = 1001, 2, 900
+CANDIDATES, GENERATIONS = 12, 7
+
+
+def as_settings(point: Floats) -> dict[str, float]:
+    return {key: round(low + (high - low) * at, 2) for (key, (low, high)), at in zip(RANGES.items(), point.tolist(), strict=True)}
+
+
+class Tuning(Problem):
+    def __init__(self, folder: Path) -> None:
+        super().__init__(n_var=len(RANGES), xl=0.0, xu=1.0)
+        self._folder, self._generation = folder, 0
+        self.center = np.full(len(RANGES), 0.5)
+
+    def _evaluate(self, points: Floats, out: dict[str, Any], *_: Any, **__: Any) -> None:
+        study = Study(
+            scenario=load_settings(changes={"duration_s": DURATION_S}),
+            strategies=("noncooperative", "anticipatory"),
+            seeds=SEEDS,
+            first_seed=FIRST_SEED + SEEDS * self._generation,
+            vary={"anticipatory": [as_settings(point) for point in points], "traffic.vc": [*SATURATIONS]},
+            trajectories=False,
+        )
+        table = run_study(study, self._folder / f"generation-{self._generation}", report=False).comparison
+        worth = 100 * table["relative"] * table["metric"].map(WORTH)
+        out["F"] = -worth.groupby(table["cell"] // len(SATURATIONS)).sum().to_numpy() / len(SATURATIONS)
+        # Each score is noisy, so the answer is the mean of the better half, not the luckiest point.
+        self.center = points[np.argsort(out["F"])[: (len(points) + 1) // 2]].mean(axis=0)
+        self._generation += 1
+        print(f"Mean worth {-out['F'].mean():.2f}; center {as_settings(self.center)}", flush=True)
+
+
+if __name__ == "__main__":
+    tuning = Tuning(Path(sys.argv[1]))
+    search = CMAES(x0=tuning.center, sigma=0.25, pop_size=CANDIDATES)
+    minimize(tuning, search, ("n_gen", 1 + GENERATIONS), seed=1)
