@@ -65,7 +65,9 @@ class Channel:
         due = [posted for due_s, posted in self._in_flight if due_s < frame.time_s + 1e-6]
         self._in_flight = [item for item in self._in_flight if item[0] >= frame.time_s + 1e-6]
         signals = [posted.signal for posted in due if posted.signal]
-        return Decision([command for posted in due for command in posted.commands], decision.trace, signals[-1] if signals else None)
+        return Decision(
+            [command for posted in due for command in posted.commands], decision.trace, signals[-1] if signals else None
+        )
 
     def _arrives(self, count: int) -> np.ndarray:
         return self._rng.random(count) >= self._settings.loss

@@ -1,4 +1,4 @@
-"""Finding a strategy by name: built in, an installed entry point, or a class in a user's file."""
+"""Finding a strategy by name: built in, an installed entry point, a class in a user's file, or a checkpoint."""
 
 import hashlib
 import importlib.util
@@ -11,16 +11,21 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any
 
+from controller.bqdom.checkpoint import SUFFIX, checkpoint_bytes
+from controller.bqdom.strategy import strategy_from
 from controller.strategy import Strategy
 from sumo_networks import InputError, Model
 from sumo_networks.settings import existing_file, validated
 
 ENTRY_POINT_GROUP = "rampwise.strategies"
+CHECKPOINT = "checkpoint"
 BUILT_IN = {
     "noncooperative": "controller.strategy:Noncooperative",
     "iuo-cld": "controller.hcld.strategy:IuoCld",
     "ro-hcld": "controller.hcld.strategy:RoHcld",
     "anticipatory": "controller.anticipatory.strategy:Anticipatory",
+    "bqdom": "controller.bqdom.strategy:Bqdom",
+    "bqdom-shield": "controller.bqdom.strategy:BqdomShield",
     "speed-matching": "controller.baselines.speed_matching:SpeedMatching",
     "fifo": "controller.baselines.fifo:Fifo",
     "alinea": "controller.baselines.alinea:Alinea",
@@ -32,14 +37,16 @@ class StrategySpec:
     """A strategy in a form that can travel to another process or machine."""
 
     name: str
-    target: str  # module:Class, or file:Class
-    source: bytes = field(default=b"", repr=False)  # a plug-in's text; empty for a built-in
+    target: str  # module:Class, file:Class, or CHECKPOINT
+    source: bytes = field(default=b"", repr=False)  # a plug-in's text or a checkpoint; empty for a built-in
 
     @property
     def digest(self) -> str:
         return hashlib.sha256(self.source).hexdigest()
 
     def load(self) -> type[Strategy]:
+        if self.target == CHECKPOINT:
+            return strategy_from(self.source, self.name)
         location, _, class_name = self.target.rpartition(":")
         try:
             if location.endswith(".py"):
@@ -64,6 +71,8 @@ def find_strategy(name: str, folder: Path = Path()) -> StrategySpec:
     """`folder` is where a relative file name starts."""
     if name in BUILT_IN:
         return StrategySpec(name, BUILT_IN[name])
+    if name.lower().endswith(SUFFIX):
+        return StrategySpec(name, CHECKPOINT, checkpoint_bytes(folder / name))
     file, _, class_name = name.rpartition(":")
     if file.endswith(".py"):
         path = existing_file(folder / file)
@@ -75,7 +84,7 @@ def find_strategy(name: str, folder: Path = Path()) -> StrategySpec:
             name, installed[name].value, Path(module.origin).read_bytes() if module and module.origin else b""
         )
     known = ", ".join([*BUILT_IN, *sorted(installed.names)])
-    raise InputError(f"unknown strategy {name!r}; choose from {known}, or give FILE.py:Class")
+    raise InputError(f"unknown strategy {name!r}; choose from {known}, or give FILE.py:Class or FILE{SUFFIX}")
 
 
 @cache

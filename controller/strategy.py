@@ -10,6 +10,8 @@ import numpy as np
 from controller.frame import Frame
 from sumo_networks import MergeSite, Model
 
+Role = Literal["", "merging", "yielding"]
+
 
 class Command(NamedTuple):
     """What one CAV is asked to do until `until_s`, or until its next command replaces this one.
@@ -24,7 +26,7 @@ class Command(NamedTuple):
     cap_mps: float | None = None  # drive as usual, but no faster
     lane: int | None = None  # move toward this physical lane
     hold_lane: bool = False  # make no lane change of its own
-    role: Literal["", "merging", "yielding"] = ""  # its color in sumo-gui
+    role: Role = ""  # its color in sumo-gui
 
     def check(self) -> None:
         """SUMO itself would accept a speed of NaN."""
@@ -55,6 +57,7 @@ class Strategy:
     """One object per controlled site and run. Subclasses override `step`."""
 
     interval_s: ClassVar[float] = 0.5
+    longest_step_s: ClassVar[float] = math.inf  # of the simulation
     section: ClassVar[str] = "plugin"  # the settings section from which `Parameters` is filled
     needs_signal: ClassVar[bool] = False
     Parameters: ClassVar[type[Model]] = Model

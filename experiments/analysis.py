@@ -59,7 +59,10 @@ def _page(path: Path, score: Score, sites: pd.DataFrame, notes: list[str]) -> Pa
     overall = mean_indicators(events)
     finding = f"No merges to score: {summary['note']}."
     if overall["events"]:
-        finding = f"Merges scored: {overall['events']}, excluded: {overall['excluded_events']}. Mean coupled resilience: {overall['coupled']:.4f}."
+        finding = (
+            f"Merges scored: {overall['events']}, excluded: {overall['excluded_events']}. "
+            f"Mean coupled resilience: {overall['coupled']:.4f}."
+        )
     table = pd.DataFrame({"Merges scored": sites["events"], "Merges excluded": sites["excluded_events"]})
     for name in sites.columns.intersection(list(METRICS)):
         table[METRICS[name].label] = sites[name].astype(float).map(METRICS[name].text)

@@ -50,7 +50,9 @@ def attach(
         sumo = join(client.address, client.order, client.wait_s)
         console.print(f"Attached to {client.address} as client {client.order}. Ctrl-C leaves and keeps the results.")
         with _stop_on_signal() as stop:
-            recording, trouble = serve(sumo, strategies, cav_rule(settings, seed), settings.channel, settings.duration_s, stop)
+            recording, trouble = serve(
+                sumo, strategies, cav_rule(settings, seed), settings.channel, settings.duration_s, stop
+            )
         begin_s, end_s = recording.samples.period_s
         stage = Stage(file_digest(net)[:12], {}, {}, {}, {}, sites, begin_s, end_s - begin_s)
         arm = Arm({}, Recipe(settings, stage, spec, True, versions()), "attached")

@@ -11,6 +11,7 @@ from controller.anticipatory.settings import AnticipatorySettings
 from controller.baselines.alinea import AlineaSettings
 from controller.baselines.fifo import FifoSettings
 from controller.baselines.speed_matching import MatchingSettings
+from controller.bqdom.settings import BqdomSettings
 from controller.channel import ChannelSettings
 from controller.hcld.settings import HcldSettings
 from resilience.settings import IndexSettings
@@ -28,6 +29,7 @@ class Settings(Scenario):
     matching: MatchingSettings = MatchingSettings()
     fifo: FifoSettings = FifoSettings()
     alinea: AlineaSettings = AlineaSettings()
+    bqdom: BqdomSettings = BqdomSettings()
     channel: ChannelSettings = ChannelSettings()
     plugin: dict[str, Any] = Field(default_factory=dict)
 

@@ -73,12 +73,18 @@ def _across_cells(rows: pd.DataFrame) -> str:
     if primary.empty:
         return f"{strategy} has no merges to compare, so there is no resilience to report."
     if strategy == baseline:
-        return f"{strategy} has a coupled resilience of {primary['mean'].min():.4f} to {primary['mean'].max():.4f} over {len(primary)} settings."
+        return (
+            f"{strategy} has a coupled resilience of {primary['mean'].min():.4f} to {primary['mean'].max():.4f} "
+            f"over {len(primary)} settings."
+        )
     counts = ", ".join(f"{verdict} in {count}" for verdict, count in primary["verdict"].value_counts().items())
     worse = rows[(rows["verdict"] == "worse") & rows["metric"].isin(COSTS_AND_GAINS)]["metric"].value_counts()
     costs = "".join(f" {METRICS[name].label} is worse in {count}." for name, count in worse.items())
     span = f"{primary['relative'].min():+.1%} to {primary['relative'].max():+.1%}"
-    return f"{strategy} changes coupled resilience by {span} against {baseline}. Of {len(primary)} settings: {counts}.{costs}"
+    return (
+        f"{strategy} changes coupled resilience by {span} against {baseline}. "
+        f"Of {len(primary)} settings: {counts}.{costs}"
+    )
 
 
 def audit(results: Results) -> pd.DataFrame:

@@ -97,9 +97,12 @@ def _require_current(earlier: Manifest, kept: list[Entry], arms: list[Arm], fold
         arm.recipe.settings.sumocfg and arm.recipe.stage.digest not in inputs and "sumocfg" not in arm.setting
         for arm in arms
     )
-    if earlier["versions"] != versions() or files_changed:
+    stored = [(arm, earlier["scenarios"].get(_text(arm.setting))) for arm in arms]
+    options_changed = any(found and found["sumo_options"] != arm.recipe.stage.options for arm, found in stored)
+    if earlier["versions"] != versions() or files_changed or options_changed:
         raise InputError(
-            f"{folder} has runs of {kept[0]['strategy']} from other input files or another version; "
+            f"{folder} has runs of {kept[0]['strategy']} from other input files, another step length "
+            "or another version; "
             "ask for all of its strategies and values again, or choose another --out"
         )
 

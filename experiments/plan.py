@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import math
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -37,15 +38,17 @@ class Arm:
         }
 
 
-def plan_arms(study: Study) -> list[Arm]:
+def plan_arms(study: Study, longest_step_s: float = math.inf) -> list[Arm]:
+    """The step length changes the traffic, so a strategy that needs a short one sets it for all."""
     strategies = [find_strategy(name, study.home) for name in study.strategies]
+    longest_step_s = min(longest_step_s, *(strategy.load().longest_step_s for strategy in strategies))
     stages: dict[str, Stage] = {}
     arms = []
     for setting, settings in study.cells():
         check_plugin_keys(settings, strategies)
         shared = settings.model_dump_json(include=set(Scenario.model_fields) - {"traffic"})
         if shared not in stages:
-            stages[shared] = stage_scenario(settings)
+            stages[shared] = stage_scenario(settings, longest_step_s)
         for strategy in strategies:
             check_signal(strategy, stages[shared].sites)
             parameters = strategy.parameters(settings.model_dump()).model_dump(mode="json")

@@ -19,6 +19,7 @@ from resilience.analyzer import event_table
 from resilience.index import coupled_resilience
 from sumo_networks import InputError
 from sumo_networks.settings import validated
+from sumo_networks.stage import step_length_s
 
 SITE_OUTCOMES = ("throughput_vph", "unsafe_share", "low_ttc_share", "hard_brakes", "stuck")
 OUTCOMES = (
@@ -69,6 +70,9 @@ class Results:
 
     def scenario(self, cell: int) -> dict[str, Any]:
         return dict(list(self.manifest["scenarios"].values())[cell])
+
+    def step_s(self, cell: int) -> float:
+        return step_length_s(self.scenario(cell)["sumo_options"])
 
     def label(self, cell: int) -> str:
         columns = self.manifest["cells"][cell]["columns"]

@@ -80,6 +80,11 @@ def read_commands(folder: Path) -> pd.DataFrame:
         return pd.read_parquet(path)
 
 
+def read_timings(folder: Path) -> dict[str, dict[str, float]]:
+    with _reading(folder / TIMINGS) as path:
+        return dict(json.loads(path.read_bytes()))
+
+
 def read_trace(folder: Path) -> list[dict[str, Any]]:
     with _reading(folder / TRACE) as path:
         return [json.loads(line) for line in gzip.decompress(path.read_bytes()).splitlines()]

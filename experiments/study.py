@@ -13,7 +13,7 @@ from sumo_networks import InputError, Model
 from sumo_networks.settings import Names, read_yaml, validated
 
 BUNDLED = Path(__file__).parent / "studies"
-DEFAULT_STRATEGIES = ("noncooperative", "iuo-cld", "ro-hcld")
+DEFAULT_STRATEGIES = ("noncooperative", "iuo-cld", "ro-hcld", "anticipatory")
 MAX_RUNS = 100_000
 MAX_CELLS = 10_000
 MAX_SEED = 2**31 - 1  # SUMO's

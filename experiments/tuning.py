@@ -39,7 +39,10 @@ CANDIDATES, GENERATIONS = 12, 7
 
 
 def as_settings(point: Floats) -> dict[str, float]:
-    return {key: round(low + (high - low) * at, 2) for (key, (low, high)), at in zip(RANGES.items(), point.tolist(), strict=True)}
+    return {
+        key: round(low + (high - low) * at, 2)
+        for (key, (low, high)), at in zip(RANGES.items(), point.tolist(), strict=True)
+    }
 
 
 class Tuning(Problem):

@@ -7,7 +7,13 @@ from pathlib import Path
 
 ROOT = Path(__file__).parent.parent
 # A release number says too little: any change to these files can change a run.
-DECIDING_FILES = ("sumo_networks/**/*.py", "resilience/**/*.py", "controller/**/*.py", "experiments/run*.py")
+DECIDING_FILES = (
+    "sumo_networks/**/*.py",
+    "resilience/**/*.py",
+    "controller/**/*.py",
+    "controller/**/*.safetensors",
+    "experiments/run*.py",
+)
 
 
 @cache

@@ -1,9 +1,11 @@
 """From settings to the files that SUMO runs: once per scenario, then once per seed."""
 
 import hashlib
+import math
 import tempfile
 import xml.etree.ElementTree as ET
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from functools import cache
 from pathlib import Path
@@ -77,7 +79,7 @@ class Stage:
         return replace(self, files=dict.fromkeys(self.files, b""))
 
 
-def stage_scenario(scenario: Scenario) -> Stage:
+def stage_scenario(scenario: Scenario, longest_step_s: float = math.inf) -> Stage:
     """Gather and check a scenario's files and find its on-ramps. Writes nothing that lasts."""
     gatherer = Gatherer()
     given = read_options(scenario.sumocfg, scenario.sumo_options) if scenario.sumocfg or scenario.sumo_options else {}
@@ -93,6 +95,8 @@ def stage_scenario(scenario: Scenario) -> Stage:
     ours = {**OVERRIDES, "end": f"{begin_s + duration_s}", "tripinfo-output": options.get("tripinfo-output", TRIP_FILE)}
     if not any(float(options.get(name, 0)) > 0 for name in ("lanechange.duration", "lateral-resolution")):
         ours["lanechange.duration"] = f"{LANE_CHANGE_S}"  # otherwise a lane change is a jump
+    if step_length_s(options) > longest_step_s:
+        ours["step-length"] = f"{longest_step_s}"
     overridden = {
         name: {"scenario": given.get(name), "used": value}
         for name, value in {**options, **ours, "seed": "the run's seed"}.items()
@@ -124,6 +128,18 @@ def write_run(stage: Stage, scenario: Scenario, seed: int, folder: Path, inputs:
         add(root, name, value=value)
     (folder / CONFIG_FILE).write_bytes(to_bytes(root))
     return folder / CONFIG_FILE
+
+
+@contextmanager
+def staged_run(stage: Stage, scenario: Scenario, seed: int) -> Iterator[Path]:
+    """The configuration of a run whose files do not last."""
+    with tempfile.TemporaryDirectory() as folder:
+        stage.write_inputs(Path(folder, "inputs"))
+        yield write_run(stage, scenario, seed, Path(folder, "run"), "../inputs")
+
+
+def step_length_s(options: Mapping[str, str]) -> float:
+    return float(parseTime(options.get("step-length", "1")))
 
 
 def cav_rule(scenario: Scenario, seed: int) -> CavRule:
@@ -170,7 +186,5 @@ def _period(scenario: Scenario, options: Mapping[str, str]) -> tuple[float, floa
 
 
 def _check_that_sumo_starts(stage: Stage, scenario: Scenario) -> None:
-    with tempfile.TemporaryDirectory() as folder:
-        stage.write_inputs(Path(folder, "inputs"))
-        config = write_run(stage, scenario, 0, Path(folder, "run"), "../inputs")
+    with staged_run(stage, scenario, 0) as config:
         run_program("sumo", ["-c", config.name, f"--end={stage.begin_s + 1}"], config.parent)

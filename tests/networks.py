@@ -53,7 +53,8 @@ def freeway(folder, kind, *, radius_m=None, turn_deg=0, left_hand=False, speed=3
         points = [point(*(a + (b - a) * part / 20 for a, b in zip(start, end, strict=True))) for part in range(21)]
         shape = " ".join(f"{x:.2f},{y:.2f}" for x, y in points)
         edges.append(
-            f'<edge id="{name(label)}" from="{ends[0]}" to="{ends[1]}" numLanes="{lanes}" speed="{limit}" shape="{shape}"/>'
+            f'<edge id="{name(label)}" from="{ends[0]}" to="{ends[1]}" '
+            f'numLanes="{lanes}" speed="{limit}" shape="{shape}"/>'
         )
 
     parts = len(mainline) - 2
@@ -97,7 +98,8 @@ def with_traffic(net, *, step_s=0.5, options="", car="", flows=None, more=""):
     """A .sumocfg with cars and 15% trucks, at 1,800 veh/h on the mainline and 500 on the ramp."""
     flows = flows or [("up", "down", 0.5), ("ramp", "down", 0.14)]
     lines = [
-        f'<flow id="{start}-{end}" type="mix" from="{start}" to="{end}" end="9999" period="exp({rate})" departLane="best" departSpeed="avg"/>'
+        f'<flow id="{start}-{end}" type="mix" from="{start}" to="{end}" end="9999" period="exp({rate})" '
+        'departLane="best" departSpeed="avg"/>'
         for start, end, rate in flows
     ]
     types = (
@@ -108,7 +110,8 @@ def with_traffic(net, *, step_s=0.5, options="", car="", flows=None, more=""):
     )
     config = net.parent / "own.sumocfg"
     config.write_text(
-        f'<configuration><net-file value="{net.name}"/><route-files value="cars.rou.xml"/><step-length value="{step_s}"/>{options}</configuration>'
+        f'<configuration><net-file value="{net.name}"/><route-files value="cars.rou.xml"/>'
+        f'<step-length value="{step_s}"/>{options}</configuration>'
     )
     return config
 

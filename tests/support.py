@@ -8,6 +8,7 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+import psutil
 import pytest
 
 from controller import Decision, Frame, Physics, Strategy
@@ -46,6 +47,21 @@ def rampwise(*arguments, code=0, cwd=None, env=None):
     return done
 
 
+def start(*arguments):
+    return psutil.Popen([*COMMAND, *map(str, arguments)], stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, text=True)
+
+
+def are_gone(processes):
+    try:
+        return not any(process.is_running() and process.status() != "zombie" for process in processes)
+    except psutil.NoSuchProcess:
+        return False
+
+
+def finished_runs(folder):
+    return list(folder.glob("runs/[!.]*/result.json"))
+
+
 def wait_for(condition, seconds=120):
     deadline = time.monotonic() + seconds
     while not (found := condition()):
@@ -82,7 +98,8 @@ def placed(folder, vehicles, net=None, options="", step_s=0.5):
         stage_scenario(Scenario()).write_inputs(folder)
         net = folder / "road.net.xml"
     lines = [
-        f'<vehicle id="{name}" type="{kind}" depart="0" departLane="{lane}" departPos="{position}" departSpeed="{speed}" '
+        f'<vehicle id="{name}" type="{kind}" depart="0" departLane="{lane}" departPos="{position}" '
+        f'departSpeed="{speed}" '
         f'insertionChecks="none" {" ".join(more)}><route edges="{edges}"/></vehicle>'
         for name, kind, edges, lane, position, speed, *more in vehicles
     ]
@@ -93,13 +110,14 @@ def placed(folder, vehicles, net=None, options="", step_s=0.5):
         f"{''.join(lines)}</routes>"
     )
     (folder / "own.sumocfg").write_text(
-        f'<configuration><net-file value="{net}"/><route-files value="cars.rou.xml"/><step-length value="{step_s}"/>{options}</configuration>'
+        f'<configuration><net-file value="{net}"/><route-files value="cars.rou.xml"/>'
+        f'<step-length value="{step_s}"/>{options}</configuration>'
     )
     return Scenario(sumocfg=folder / "own.sumocfg", traffic={"cav_types": ["cav"]}, warmup_s=0, duration_s=60)
 
 
 def drive(folder, scenario, make_strategy, backend="libsumo", watch=None):
-    """Run the loop; `watch(sumo, loop)` is called after each step. Returns the recording and the first site's analysis."""
+    """Run the loop; `watch(sumo, loop)` follows each step. Returns the recording and the first site's analysis."""
     stage = stage_scenario(scenario)
     stage.write_inputs(folder / "inputs")
     config = write_run(stage, scenario, 1, folder / "run", "../inputs")

@@ -82,7 +82,12 @@ def describe(
 ) -> None:
     """Fill in what is known before planning, from the frame's arrays."""
     for row, agent in enumerate(agents):
-        agent.y, agent.is_cav, agent.commandable, agent.from_ramp = y[row], is_cav[row], commandable[row], from_ramp[row]
+        agent.y, agent.is_cav, agent.commandable, agent.from_ramp = (
+            y[row],
+            is_cav[row],
+            commandable[row],
+            from_ramp[row],
+        )
         agent.merging = to_merge[row] and agent.y < CENTERED_M - rules.lane_width
         agent.lane = agent.new_lane = 0 if to_merge[row] else min(lane[row], len(ends) - 2)
         agent.top_speed, agent.cap = agent.free_speed, np.inf

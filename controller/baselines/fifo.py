@@ -10,7 +10,7 @@ from pydantic import Field
 
 from controller.forecast import ramp_limit_mps, ramp_travel_s, travel_s
 from controller.frame import Frame
-from controller.strategy import Command, Decision, Strategy
+from controller.strategy import Command, Decision, Role, Strategy
 from sumo_networks import MergeSite, Model
 
 
@@ -33,7 +33,7 @@ class Fifo(Strategy):
 
     def step(self, frame: Frame) -> Decision:
         settings, merging = self.parameters, frame.is_merging(self.site)
-        approaching = np.flatnonzero((merging | (frame.lane == 0)) & (frame.front_m < self._merge_m))
+        approaching = np.flatnonzero((merging | (frame.lane == 0)) & (frame.front_m < self._merge_m)).tolist()
         rows = {frame.ids[row]: row for row in approaching}
         due_s = {name: self._due_s(frame, row, merging[row]) for name, row in rows.items()}
         self._queue = [name for name in self._queue if name in rows]
@@ -54,7 +54,7 @@ class Fifo(Strategy):
                 wanted_mps = unhindered_mps * max(settings.lowest_share, 1 - settings.gain_per_s * early_s)
                 cap_mps = max(wanted_mps, frame.speed_mps[row] - settings.max_decel_mps2 * frame.physics.interval_s)
             if frame.commandable[row] and (merging[row] or cap_mps is not None):
-                role = "merging" if merging[row] else "yielding"
+                role: Role = "merging" if merging[row] else "yielding"
                 commands.append(Command(name, frame.next_s, cap_mps=cap_mps, hold_lane=bool(merging[row]), role=role))
             turn_s = due_s[name] + max(0.0, early_s)
         return Decision(commands)

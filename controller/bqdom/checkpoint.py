@@ -17,6 +17,7 @@ from sumo_networks import InputError
 from sumo_networks.settings import existing_file, validated
 
 FORMAT = 1
+SUFFIX = ".safetensors"
 SHIPPED = Path(__file__).parent / "weights"
 MAX_BYTES = 50_000_000
 RECORD = "record"  # an array of bytes: JSON with the settings and how the weights were made
@@ -63,7 +64,7 @@ def checkpoint_bytes(path: Path) -> bytes:
 
 
 def shipped_file(method: str, density: str) -> Path:
-    return SHIPPED / f"{method}-{density}.safetensors"
+    return SHIPPED / f"{method}-{density}{SUFFIX}"
 
 
 def _digest(arrays: network.Weights, record: dict[str, Any]) -> str:

@@ -6,24 +6,8 @@ Its constants come from a random search on the hard density, with seeds from 200
 import numpy as np
 
 from controller.bqdom.view import lane_neighbor
-from controller.bqdom.world.road import (
-    ACCELERATION,
-    FAR_LANE,
-    MERGE_END_M,
-    NONE,
-    PIECES,
-    RAMP_LANE,
-    TARGET_LANE,
-)
-from controller.bqdom.world.vehicles import (
-    FASTER,
-    IDLE,
-    LEFT,
-    MAX_TARGET_MPS,
-    SLOWER,
-    onward_target,
-    targets_after,
-)
+from controller.bqdom.world.road import ACCELERATION, FAR_LANE, MERGE_END_M, NONE, PIECES, RAMP_LANE, TARGET_LANE
+from controller.bqdom.world.vehicles import FASTER, IDLE, LEFT, MAX_TARGET_MPS, SLOWER, onward_target, targets_after
 from resilience.compiled import compiled
 from resilience.ttc import Record, Records
 from sumo_networks.site import Ints

@@ -1,10 +1,12 @@
 """Settings of a policy. The defaults are the paper's Table 1; METHODS says how each method departs from them."""
 
-from typing import Any
+from typing import Any, Literal
 
 from pydantic import Field
 
 from sumo_networks import Model
+
+Density = Literal["easy", "normal", "hard"]
 
 
 class PolicySettings(Model):
@@ -24,12 +26,20 @@ class PolicySettings(Model):
     shield: bool = False
 
 
-RULE = "rule"
+class BqdomSettings(Model):
+    """A policy as a strategy in SUMO."""
+
+    density: Density = "normal"  # whose shipped weights to use
+    fallback_share: float = Field(0.375, ge=0.1, le=0.9)  # of the acceleration lane, left to SUMO's own merging
+
+
+RULES = ("rule", "rule-shield")
 ACTOR_CRITICS = ("maa2c", "mappo", "maacktr")
 _PLAIN = {"predictor": False, "risk_mask": False, "key_weights": False, "joint_search": False}
 METHODS: dict[str, dict[str, Any]] = {
     "bqdom": {},
     "bqdom-shield": _PLAIN | {"risk_mask": True, "lane_view": True, "shield": True},
     **dict.fromkeys(ACTOR_CRITICS, _PLAIN),
-    RULE: _PLAIN,
+    "rule": _PLAIN,
+    "rule-shield": _PLAIN | {"shield": True},
 }

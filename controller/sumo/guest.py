@@ -27,7 +27,12 @@ def join(address: str, order: int, wait_s: float) -> Sumo:
 
 
 def serve(
-    sumo: Sumo, strategies: Sequence[Strategy], is_cav: CavRule, channel: ChannelSettings, duration_s: float | None, stop: threading.Event
+    sumo: Sumo,
+    strategies: Sequence[Strategy],
+    is_cav: CavRule,
+    channel: ChannelSettings,
+    duration_s: float | None,
+    stop: threading.Event,
 ) -> tuple[Recording, str]:
     """Control until the time is up or `stop` is set. Returns what was recorded, and what cut it short, if anything."""
     loop, trouble = None, ""

@@ -39,6 +39,12 @@ def open_window(config: Path, site: MergeSite, delay_ms: int) -> Iterator[Sumo]:
         yield sumo
 
 
+def follow(sumo: Sumo, vehicle: str) -> None:
+    """Keep the view on a vehicle, once it is on the road."""
+    if not sumo.gui.getTrackedVehicle(VIEW) and vehicle in sumo.vehicle.getIDList():
+        sumo.gui.trackVehicle(VIEW, vehicle)
+
+
 class Painter:
     """Colors vehicles by kind, and by their part in a merge while they have one."""
 

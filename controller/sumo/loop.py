@@ -17,6 +17,7 @@ from controller.sumo.signal import SignalHead
 from resilience.delay import OwnLoss
 from resilience.lane_samples import LaneSamples
 from resilience.tracks import STEP_S
+from sumo_networks import InputError
 from sumo_networks.demand import CavRule, random_stream
 
 
@@ -39,11 +40,20 @@ class Recording:
 class ControlLoop:
     """Runs one strategy per site. Times are labeled as in SUMO's own outputs, by the step just made."""
 
-    def __init__(self, sumo: Sumo, strategies: Sequence[Strategy], is_cav: CavRule, channel: ChannelSettings | None = None, subscribe: bool = True) -> None:
+    def __init__(
+        self,
+        sumo: Sumo,
+        strategies: Sequence[Strategy],
+        is_cav: CavRule,
+        channel: ChannelSettings | None = None,
+        subscribe: bool = True,
+    ) -> None:
         self._sumo, self._strategies = sumo, strategies
         self.observer = Observer(
             sumo, [strategy.site for strategy in strategies], is_cav, strategies[0].interval_s, subscribe
         )
+        if self.observer.physics.step_s > (longest_s := strategies[0].longest_step_s):
+            raise InputError(f"this strategy needs steps of {longest_s:g} s or less; give SUMO that --step-length")
         self.actuator = Actuator(sumo, self.observer)
         sites = [strategy.site for strategy in strategies]
         self._heads = {site.name: SignalHead(sumo, site.signal) for site in sites if site.signal}
@@ -155,7 +165,7 @@ def _decide(strategy: Strategy, frame: Frame) -> Decision:
             raise TypeError("step() must return a Decision that holds Commands")
         for command in decision.commands:
             command.check()
-    except Exception as error:
+    except (Exception, SystemExit) as error:
         own = [call for call in traceback.extract_tb(error.__traceback__) if call.name == "step"]
         where = f" ({own[-1].filename}, line {own[-1].lineno})" if own else ""
         message = f"{type(strategy).__name__} failed at {frame.time_s:g} s{where}: {type(error).__name__}: {error}"

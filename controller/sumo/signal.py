@@ -26,7 +26,9 @@ class SignalHead:
         self._program = self._program or self._lights.getProgram(name)
         color = "G" if self._order.green else "y" if time_s - self._green_s < YELLOW_S else "r"
         links = range(len(self._lights.getRedYellowGreenState(name)))
-        self._lights.setRedYellowGreenState(name, "".join(color if link in self._signal.links else "G" for link in links))
+        self._lights.setRedYellowGreenState(
+            name, "".join(color if link in self._signal.links else "G" for link in links)
+        )
 
     def release(self) -> None:
         if self._program is not None:

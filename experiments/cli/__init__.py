@@ -21,9 +21,10 @@ app = typer.Typer(
 )
 for command in (
     *(simulate.run, simulate.compare, simulate.sweep, simulate.reproduce),
-    *(stored.report, stored.rescore),
+    *(stored.report, stored.rescore, stored.replay),
     *(own.inspect, own.analyze, own.attach),
-    learn.train,
+    *(learn.train, learn.evaluate),
+    simulate.benchmark,
 ):
     app.command()(command)
 

@@ -9,7 +9,7 @@ from typer import Option
 from experiments.cli import options as o
 
 Density = Annotated[str, Option(metavar="easy|normal|hard", help="6, 12 or 18 vehicles.")]
-MAX_EPISODES = 1_000_000
+MAX_EPISODES, MAX_EVALUATED = 1_000_000, 100_000
 
 
 def train(
@@ -39,3 +39,26 @@ def train(
             f"{where(folder)}  ({training.POLICY_FILE}, curve.png)",
         ]
     )
+
+
+def evaluate(
+    policy: Annotated[
+        str, Option(metavar="A,B,C", help="Methods, rule, rule-shield or checkpoint files. The first is the reference.")
+    ] = "bqdom",
+    density: Density = "hard",
+    episodes: Annotated[int, Option(min=1, max=MAX_EVALUATED)] = 1000,
+    first_seed: Annotated[int, Option(min=0)] = 1,
+    jobs: o.Jobs = None,
+    assignments: o.Set = None,
+    out: o.Out = None,
+) -> None:
+    """Play policies on the same unseen episodes of the merge benchmark."""
+    from experiments.cli.output import show_page
+    from experiments.learning import evaluate as evaluating
+    from experiments.plan import digest
+
+    names = [name.strip() for name in policy.split(",") if name.strip()]
+    changes = {"world.density": density} | o.changes(assignments)
+    evaluation = evaluating.plan_evaluation(names, changes, range(first_seed, first_seed + episodes))
+    folder = out or Path("results", f"evaluate-{digest(evaluation.request)[:8]}")
+    show_page(evaluating.evaluate(evaluation, folder, jobs), folder)

@@ -10,7 +10,7 @@ from rich.console import Console
 from rich.table import Table
 
 from experiments.findings import audit, cautions, findings
-from experiments.report.html import REPORT
+from experiments.report.html import REPORT, Page
 from experiments.rescore import AS_RUN, Rescoring
 from experiments.results import Results
 from experiments.summary_tables import LEGEND, cell_text, main_table, site_table
@@ -45,6 +45,13 @@ def say(lines: Iterable[str]) -> None:
 def where(folder: Path) -> str:
     shown = folder.relative_to(Path.cwd()) if folder.is_relative_to(Path.cwd()) else folder
     return f"Results: {shown}" + f"  (open {shown / REPORT})" * (folder / REPORT).exists()
+
+
+def show_page(page: Page, folder: Path) -> None:
+    for section in page.sections:
+        show_table(section.table.rename_axis(section.title))
+        say([section.note] * bool(section.note))
+    say([*page.findings, *page.cautions, where(folder)])
 
 
 def show_study(results: Results) -> None:
@@ -83,7 +90,8 @@ def show_rescoring(results: Results, rescoring: Rescoring) -> None:
         say(
             [
                 LEGEND,
-                f"The ranking holds in {others['holds'].sum()} of {len(others)} cases; every verdict against the baseline holds in {others['same_verdicts'].sum()}.",
+                f"The ranking holds in {others['holds'].sum()} of {len(others)} cases; "
+                f"every verdict against the baseline holds in {others['same_verdicts'].sum()}.",
             ]
         )
     say([where(results.folder / "rescore")])

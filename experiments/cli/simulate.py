@@ -1,4 +1,4 @@
-"""The commands that simulate: run, compare, sweep and reproduce."""
+"""The commands that simulate: run, compare, sweep, reproduce and benchmark."""
 
 from pathlib import Path
 from typing import Annotated, Any
@@ -91,6 +91,19 @@ def reproduce(
     show_table(outcome.claims)
     show_table(outcome.variants)
     say([*outcome.findings, where(folder)])
+
+
+def benchmark(
+    only: Annotated[
+        str, Option(metavar="A,B", help="Of run, optimization, steps, scaling, environment and decisions.")
+    ] = "",
+    duration: Annotated[float, Option(min=120, max=7200, help="Simulated seconds of the main run.")] = 1800,
+) -> None:
+    """Time rampwise beside bare SUMO, plain TraCI, pymoo and highway-env, and print the ratios."""
+    from experiments.benchmarks.suite import run_benchmarks
+    from experiments.cli.output import show_table
+
+    show_table(run_benchmarks(only.replace(",", " ").split(), duration))
 
 
 def _study(scenario: Path | None, changes: dict[str, Any], **given: Any) -> Any:

@@ -44,3 +44,28 @@ def rescore(
     readings = {key: [value.strip() for value in values.split(",")] for key, values in given.items() if values}
     results = Results(folder)
     show_rescoring(results, rescoring.rescore(results, readings, jobs))
+
+
+def replay(
+    folder: o.Folder,
+    strategy: Annotated[str | None, Option(help="Default: the study's last.")] = None,
+    seed: Annotated[int | None, Option(help="Default: the first.")] = None,
+    run: Annotated[str | None, Option(help="Or the run's folder, from runs.csv.")] = None,
+    vehicle: Annotated[str | None, Option(help="From events.csv. Default: a typical merge.")] = None,
+    site: Annotated[str | None, Option()] = None,
+    gui: Annotated[bool, Option("--gui", help="Also show that moment in sumo-gui.")] = False,
+    speed: Annotated[float, Option(min=0.05, help="In sumo-gui, as a multiple of real time.")] = 1.0,
+) -> None:
+    """Explain one merge: an animation, planned against actual motion, the payoffs and the front."""
+    from experiments.cli.output import show_page
+    from experiments.replay.merge import Choice, find_merge
+    from experiments.replay.page import merge_folder, write_page
+    from experiments.replay.window import watch
+    from experiments.results import Results
+
+    results = Results(folder)
+    merge = find_merge(results, Choice(run, strategy, seed, vehicle, site))
+    if gui:
+        watch(results, merge, strategy is not None, speed)
+    out = folder / merge_folder(merge)
+    show_page(write_page(merge, out), out)

@@ -37,7 +37,7 @@ def starting_vehicles(world: WorldSettings, rng: np.random.Generator) -> Records
     count = VEHICLES[world.density]
     lanes = np.resize(rng.permutation(3), count)
     x_m = rng.permuted(START_X_M, axis=1)[lanes, np.arange(count) // 3] + rng.uniform(-1, 1, count) * START_JITTER_M
-    y_m = np.array([lane_y(lane, 0.0) for lane in lanes])
+    y_m = np.array([lane_y(lane, 0.0) for lane in lanes.tolist()])
     return make_vehicles(x_m, y_m, rng.uniform(*START_SPEEDS_MPS, count), world.cavs)
 
 
@@ -85,7 +85,13 @@ class Benchmark:
     def step(self, actions: Ints) -> Step:
         world, running, actions = self.world, self.running, np.ascontiguousarray(actions, np.int64)
         rewards, crashed = _advance(
-            self.vehicles, running, actions, PRESETS[world.physics], world.collision_penalty, self._tallies, self._unmerged
+            self.vehicles,
+            running,
+            actions,
+            PRESETS[world.physics],
+            world.collision_penalty,
+            self._tallies,
+            self._unmerged,
         )
         self.running, self.steps = running[~crashed], self.steps + 1
         seen = self._perceive()
@@ -111,7 +117,9 @@ class Benchmark:
         return pd.DataFrame(columns)
 
     def _perceive(self) -> Records:
-        return perceive(self.vehicles.take(self.running, axis=0), self._noise_m[self.steps % len(self._noise_m), self.running])
+        return perceive(
+            self.vehicles.take(self.running, axis=0), self._noise_m[self.steps % len(self._noise_m), self.running]
+        )
 
 
 def play_out(benchmark: Benchmark, act: Callable[[View], Ints]) -> pd.DataFrame:

@@ -1,12 +1,22 @@
 """Figures of training and evaluation."""
 
 from collections.abc import Mapping
+from pathlib import Path
 
+import numpy as np
 import pandas as pd
+from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from experiments.report.chart import Chart, colors, legend, panels
+from controller.bqdom.policy import Policy
+from controller.bqdom.world.road import FAR_LANE, LANE_WIDTH_M, MERGE_END_M, RAMP_LANE, TARGET_LANE, lane_y
+from controller.bqdom.world.vehicles import DECISION_S
+from experiments.learning.benchmark import Benchmark
+from experiments.learning.settings import WorldSettings
+from experiments.report.animation import animate, draw_lane
+from experiments.report.chart import PALETTE, Chart, colors, legend, panels
 
+ANIMATED_M = 380.0
 LABELS = {"reward": "Episode reward", "collided": "Collision rate", "mean_speed_mps": "Mean speed (m/s)"}
 
 
@@ -22,3 +32,34 @@ def learning_curves(curves: Mapping[str, pd.DataFrame]) -> Chart:
 
     data = pd.concat(curve.assign(policy=name) for name, curve in curves.items())
     return Chart("curve", "Learning curves", "", data, draw)
+
+
+def outcomes(comparison: pd.DataFrame) -> Chart:
+    def draw(figure: Figure) -> None:
+        for axes, (metric, label) in zip(panels(figure, 1, 3, sharey=True), LABELS.items(), strict=True):
+            rows = comparison[comparison["metric"] == metric][::-1]
+            axes.plot(rows["mean"], rows["policy"], "o", color=PALETTE[2])
+            axes.hlines(rows["policy"], rows["mean_low"], rows["mean_high"], color=PALETTE[2])
+            axes.set(title=label, ylim=(-0.5, len(rows) - 0.5))
+            axes.grid(axis="y", alpha=0.3)
+
+    height_in = 1.0 + 0.3 * comparison["policy"].nunique()
+    return Chart("outcomes", "Reward, collisions and speed", "Means with 95% intervals.", comparison, draw, height_in)
+
+
+def episode_animation(path: Path, policy: Policy, world: WorldSettings, seed: int) -> str:
+    benchmark = Benchmark(world, [seed], policy.settings.history)
+    cars = pd.concat(
+        pd.DataFrame(benchmark.vehicles[0, :-1].copy()).assign(time=benchmark.steps * DECISION_S)
+        for _ in benchmark.play(policy)
+    )
+    cars["role"] = np.select([cars["crashed"], cars["is_cav"]], ["crashed", "CAV"], "human")
+
+    def draw_road(axes: Axes) -> None:
+        for lane in (FAR_LANE, TARGET_LANE, RAMP_LANE):
+            x_m = np.arange(-200, (MERGE_END_M if lane == RAMP_LANE else 1200) + 1, 5)
+            draw_lane(axes, x_m, np.array([lane_y(lane, x) for x in x_m]), LANE_WIDTH_M)
+        axes.set_ylim(18, -3.5)
+
+    along_m = cars.groupby("time")["x"]
+    return animate(path, cars, draw_road, (along_m.min() + along_m.max()) / 2, ANIMATED_M)

@@ -1,6 +1,6 @@
 """CAVs' recorded paths as labels for the predictor, and its errors against constant velocity (BQDOM Eq 48)."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
@@ -10,7 +10,6 @@ from controller.bqdom import network
 from controller.bqdom.policy import Policy
 from controller.bqdom.view import Singles, View
 from experiments.learning.benchmark import STEPS, Benchmark
-from experiments.learning.settings import WorldSettings
 from sumo_networks.site import Floats, Ints
 
 WINDOW_EVERY = 4  # steps; neighboring windows are nearly the same
@@ -34,18 +33,20 @@ def record_windows(benchmark: Benchmark, act: Callable[[View], Ints], horizon: i
         (
             np.repeat(np.array(benchmark.seeds)[running], cavs),
             network.standardized(np.concatenate(view.history)),
-            np.concatenate(truth[running, :, time : time + horizon] - network.constant_velocity(view.vehicles[:, :cavs], horizon)),
+            np.concatenate(
+                truth[running, :, time : time + horizon] - network.constant_velocity(view.vehicles[:, :cavs], horizon)
+            ),
         )
         for time, (running, view) in list(enumerate(views[:-1]))[::WINDOW_EVERY]
     ]
     return Windows(*map(np.concatenate, zip(*parts, strict=True)))
 
 
-def prediction_errors(policy: Policy, world: WorldSettings, seeds: Iterable[int]) -> pd.DataFrame:
-    """A row per episode under `policy`: the average and final displacement errors over its whole windows."""
-    windows = record_windows(Benchmark(world, seeds, policy.settings.history), policy, policy.settings.horizon)
+def prediction_errors(policy: Policy, benchmark: Benchmark) -> pd.DataFrame:
+    """Play the episodes, and give each one's average and final displacement errors over its whole windows."""
+    windows = record_windows(benchmark, policy, policy.settings.horizon)
     predicted = network.residuals(policy.weights, network.encode(policy.weights, windows.history))
-    columns = {}
+    columns: dict[str, Floats] = {}
     for name, guess in (("lstm", predicted), ("constant_velocity", 0.0)):
         errors_m = np.linalg.norm((windows.residuals - guess)[..., :2], axis=-1)
         columns |= {f"{name}_ade_m": errors_m.mean(axis=1), f"{name}_fde_m": errors_m[:, -1]}

@@ -5,7 +5,7 @@ from typing import Any, Literal
 
 from pydantic import Field
 
-from controller.bqdom.settings import METHODS, PolicySettings
+from controller.bqdom.settings import METHODS, Density, PolicySettings
 from experiments.config import with_changes
 from sumo_networks import InputError, Model
 from sumo_networks.settings import validated
@@ -16,7 +16,7 @@ FIRST_TRAINING_SEED = 2**32
 
 
 class WorldSettings(Model):
-    density: Literal["easy", "normal", "hard"] = "hard"
+    density: Density = "hard"
     cav_share: float = Field(0.5, gt=0, le=1)
     noise_m: float = Field(0.0, ge=0, le=10)
     physics: Literal["benchmark", "highway-env"] = "benchmark"
@@ -43,9 +43,12 @@ class TrainingSettings(Model):
     agent_targets: bool = False
 
 
-class LearningSettings(Model):
+class EvaluationSettings(Model):
     policy: PolicySettings = PolicySettings()
     world: WorldSettings = WorldSettings()
+
+
+class LearningSettings(EvaluationSettings):
     training: TrainingSettings = TrainingSettings()
 
 

@@ -12,7 +12,7 @@ from safetensors import SafetensorError, safe_open
 from safetensors.numpy import save_file
 
 from controller.bqdom.checkpoint import Checkpoint
-from controller.bqdom.settings import ACTOR_CRITICS, METHODS, RULE
+from controller.bqdom.settings import ACTOR_CRITICS, METHODS, RULES
 from experiments.files import atomic, write_csv, write_json
 from experiments.learning.benchmark import Benchmark, play_out
 from experiments.learning.charts import learning_curves
@@ -71,8 +71,10 @@ def train(training: Training, folder: Path) -> pd.DataFrame:
 
 def _check(training: Training) -> None:
     policy = training.settings.policy
-    if training.method == RULE:
-        raise InputError(f"the rule has nothing to learn; train one of {', '.join(list(METHODS)[:-1])}")
+    if training.method in RULES:
+        raise InputError(
+            f"the rule has nothing to learn; train one of {', '.join(name for name in METHODS if name not in RULES)}"
+        )
     if training.method in ACTOR_CRITICS and (policy.predictor or policy.lane_view):
         raise InputError(f"{training.method} takes neither policy.predictor nor policy.lane_view")
 

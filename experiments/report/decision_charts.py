@@ -59,7 +59,10 @@ def game_charts(rounds: pd.DataFrame, groups: Sequence[str], by: str = "strategy
 
     caption = "The merging vehicle's three payoffs at each equilibrium, before weighting."
     yield Chart("payoffs", "Payoff distributions", caption, rounds, draw_payoffs, 2.6)
-    caption = "The merging vehicle changes lanes or stays; the follower yields or keeps going. Steps with no feasible merge are no game."
+    caption = (
+        "The merging vehicle changes lanes or stays; the follower yields or keeps going. "
+        "Steps with no feasible merge are no game."
+    )
     yield Chart(
         "proportions", "Strategy proportions", caption, shares.reset_index(), draw_shares, 1.3 + 0.35 * len(shares)
     )

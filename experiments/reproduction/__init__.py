@@ -1,1 +1,1 @@
-"""The RO-HCLD paper put to the test: its design (`design`), its claims (`claims`), and the rule that judges them (`rule`)."""
+"""The RO-HCLD paper put to the test: its `design`, its `claims`, and the `rule` that judges them."""

@@ -125,7 +125,7 @@ def _astray(positions: Floats, centers: Floats) -> bool:
 
 
 def _along(lane: Lane, front_m: Floats) -> tuple[Floats, Floats]:
-    """Points on the lane's center line, and the unit vectors to their left. A lane may be drawn shorter than it counts."""
+    """Points on the center line, and the unit vectors to their left. A lane may be drawn shorter than it counts."""
     shape = np.array(lane.getShape(), float)
     shape = shape[np.append(True, np.diff(shape, axis=0).any(axis=1))]
     if len(shape) < 2:

@@ -61,7 +61,8 @@ def ngsim_tracks(table: Table, site: str | Layout | None) -> Iterator[tuple[str,
     if not rows["place"].isin(wanted).any():
         found = ", ".join(sorted(rows["place"].unique()))
         raise InputError(
-            f"{table.source} has no freeway site to score: its {len(rows):,} rows are from {found}, not {' or '.join(wanted)}"
+            f"{table.source} has no freeway site to score: "
+            f"its {len(rows):,} rows are from {found}, not {' or '.join(wanted)}"
         )
     for place, located in rows[rows["place"].isin(wanted)].drop_duplicates().groupby("place"):
         # Recordings reuse ids and overlap in time; each has its own clock of frames, unless frames were renumbered.

@@ -49,6 +49,7 @@ def _read_fcd(table: Table, road: Road) -> tuple[dict[str, Tracks], list[str]]:
     sites = required_sites(net, road.choice, road.net)
     samples, unsized = fcd.lane_samples(table, net, read_sizes(road.types), road.cav_types)
     notes = [
-        f"Assumed {CAR[0]:g} by {CAR[1]:g} m for the vehicle types {', '.join(unsized)}; --types FILE gives their real sizes."
+        f"Assumed {CAR[0]:g} by {CAR[1]:g} m for the vehicle types {', '.join(unsized)}; "
+        "--types FILE gives their real sizes."
     ]
     return {site.name: samples.tracks_at(site) for site in sites}, notes if unsized else []

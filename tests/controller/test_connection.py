@@ -1,9 +1,7 @@
 """Starting and losing SUMO."""
 
 import os
-import shutil
 import signal
-import subprocess
 from pathlib import Path
 
 import pytest
@@ -30,18 +28,6 @@ def config(tmp_path):
     stage = stage_scenario(Scenario())
     stage.write_inputs(tmp_path / "inputs")
     return write_run(stage, Scenario(), 1, tmp_path / "run", "../inputs")
-
-
-@pytest.fixture
-def display(monkeypatch):
-    if not shutil.which("Xvfb"):
-        pytest.skip("Xvfb is not installed")
-    with subprocess.Popen(
-        ["Xvfb", "-displayfd", "1", "-screen", "0", "1400x600x24", "-nolisten", "tcp"], stdout=subprocess.PIPE
-    ) as server:
-        monkeypatch.setenv("DISPLAY", f":{int(server.stdout.readline())}")
-        yield
-        server.terminate()
 
 
 @pytest.mark.parametrize("start", BACKENDS)

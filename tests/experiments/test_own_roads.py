@@ -147,7 +147,8 @@ def test_only_vehicles_from_the_ramp_merge_even_in_the_step_they_enter(tmp_path)
 def test_a_red_ramp_signal_gives_no_merges_and_the_likely_cause(tmp_path):
     net = freeway(tmp_path / "own", "parallel", options=["--tls.set=n1"])
     (net.parent / "red.add.xml").write_text(
-        '<additional><tlLogic id="n1" programID="red" type="static"><phase duration="999" state="rGG"/></tlLogic></additional>'
+        '<additional><tlLogic id="n1" programID="red" type="static">'
+        '<phase duration="999" state="rGG"/></tlLogic></additional>'
     )
     settings = load_settings(with_traffic(net, options='<a value="red.add.xml"/>'), {"duration_s": 100, "warmup_s": 0})
     results = run_study(Study(scenario=settings, strategies=("ro-hcld",), seeds=1), tmp_path / "out", report=False)

@@ -8,14 +8,13 @@ import subprocess
 import sys
 
 import pandas as pd
-import psutil
 import pytest
 from distributed import Client
 
 from experiments import Results, load_study, run_study
 from experiments.store import claim
 from sumo_networks import InputError
-from tests.support import COMMAND, rampwise, wait_for
+from tests.support import are_gone, finished_runs, rampwise, start, wait_for
 
 STUDY = """
 scenario: {duration_s: 150, warmup_s: 30}
@@ -28,14 +27,6 @@ TABLES = ("runs.csv", "events.csv", "comparison.csv", "site_runs.csv", "manifest
 
 def tables(folder, names=TABLES):
     return {name: (folder / name).read_bytes() for name in names}
-
-
-def finished_runs(folder):
-    return list(folder.glob("runs/[!.]*/result.json"))
-
-
-def start(*arguments):
-    return psutil.Popen([*COMMAND, *map(str, arguments)], stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, text=True)
 
 
 @pytest.fixture(scope="module")
@@ -59,7 +50,7 @@ def test_killed_or_interrupted_and_resumed_gives_the_same_bytes(study, clean, tm
         children = sweep.children(recursive=True)
         sweep.send_signal(stop)
         assert sweep.wait() == (130 if stop == signal.SIGINT else -stop)
-        wait_for(lambda: not any(child.is_running() and child.status() != "zombie" for child in children), 20)  # noqa: B023
+        wait_for(lambda: are_gone(children), 20)  # noqa: B023
     kept = {path: path.stat().st_mtime_ns for path in finished_runs(tmp_path)}
     rampwise("sweep", study, "--jobs", 2, "--out", tmp_path)
     assert tables(tmp_path, [*TABLES, "report.html"]) == tables(clean, [*TABLES, "report.html"])

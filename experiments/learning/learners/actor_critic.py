@@ -58,7 +58,9 @@ class Maa2c:
         self._settings = settings
         critic = network.layer_shapes("critic", self.critic_inputs, network.HIDDEN, network.HIDDEN, 1)
         weights = random_weights(network.shapes(settings.policy) | critic, rng)
-        self._optimizer = optax.chain(optax.clip_by_global_norm(GRADIENT_CLIP), optax.adam(settings.training.learning_rate))
+        self._optimizer = optax.chain(
+            optax.clip_by_global_norm(GRADIENT_CLIP), optax.adam(settings.training.learning_rate)
+        )
         self._step = jax.jit(self._adam_step)
         self.state: Any = (weights, self._optimizer.init(weights))
 
@@ -101,7 +103,9 @@ class Maa2c:
         lived = gains[alive[:-1]]
         scaled, shares = (gains - lived.mean()) / (lived.std() + 1e-8), alive[:-1] / alive[:-1].mean()
         columns = [column[:STEPS] for column in (features, critic_features, legal, actions, log_chances)]
-        return Samples(*(column.reshape(-1, *column.shape[3:]) for column in (*columns, scaled, gains + values[:-1], shares)))
+        return Samples(
+            *(column.reshape(-1, *column.shape[3:]) for column in (*columns, scaled, gains + values[:-1], shares))
+        )
 
     def _critic_features(self, features: Any) -> Any:
         return features

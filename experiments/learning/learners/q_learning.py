@@ -52,7 +52,9 @@ def loss(online: Any, target: Any, batch: Batch, settings: LearningSettings) -> 
 
 
 def _update(optimizer: Any, settings: LearningSettings, networks: Networks, batch: Batch) -> Networks:
-    change, moments = optimizer.update(jax.grad(loss)(networks.online, networks.target, batch, settings), networks.moments)
+    change, moments = optimizer.update(
+        jax.grad(loss)(networks.online, networks.target, batch, settings), networks.moments
+    )
     online = optax.apply_updates(networks.online, change)
     return Networks(online, optax.incremental_update(online, networks.target, settings.training.soft_update), moments)
 
@@ -103,4 +105,6 @@ class QLearner:
             policy = self._policy(self.state.networks.online)
 
     def _policy(self, weights: Any) -> Policy:
-        return Policy(self._settings.policy, {**self.state.frozen, **{name: np.asarray(array) for name, array in weights.items()}})
+        return Policy(
+            self._settings.policy, {**self.state.frozen, **{name: np.asarray(array) for name, array in weights.items()}}
+        )

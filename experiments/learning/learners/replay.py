@@ -35,7 +35,7 @@ class Replay(NamedTuple):
     def empty(cls, size: int, cavs: int, features: int) -> "Replay":
         kinds = [(features, np.float32), (ACTIONS, bool), (ACTIONS, bool), (ACTIONS, np.float32)]
         situations = Situation(*(np.zeros((size, cavs, width), kind) for width, kind in kinds))
-        actions, rewards = (np.zeros((size, cavs), kind) for kind in (np.int32, np.float32))
+        actions, rewards = np.zeros((size, cavs), np.int32), np.zeros((size, cavs), np.float32)
         return cls(situations, actions, rewards, np.full(size, UNFINISHED), np.zeros(1, int))
 
     def add(self, situation: Situation) -> Ints:
@@ -54,7 +54,7 @@ class Replay(NamedTuple):
         rows = rng.choice(np.flatnonzero(self.following != UNFINISHED), size)
         goes_on = self.following[rows] != CRASH
         now, then = (
-            Situation(*(stored.take(at, axis=0) for stored in self.situations))
+            Situation._make(stored.take(at, axis=0) for stored in self.situations)
             for at in (rows, np.where(goes_on, self.following[rows], rows))
         )
         return Batch(now, self.actions[rows], self.rewards[rows], goes_on, then)

@@ -9,7 +9,7 @@ import optax
 
 from controller.bqdom import masks, network
 from controller.bqdom.policy import Policy
-from controller.bqdom.settings import METHODS, RULE, PolicySettings
+from controller.bqdom.settings import METHODS, PolicySettings
 from controller.bqdom.view import View
 from experiments.learning.benchmark import Benchmark, explore
 from experiments.learning.prediction import record_windows
@@ -28,7 +28,9 @@ def random_weights(shapes: network.Shapes, rng: np.random.Generator) -> dict[str
     weights = {}
     for name, shape in shapes.items():
         is_output = name.endswith("weight") and shape[-1] < network.EMBEDDING
-        gain = 0.0 if name.endswith("bias") else OUTPUT_GAIN if is_output else 1.0 if name.startswith("lstm") else 2**0.5
+        gain = (
+            0.0 if name.endswith("bias") else OUTPUT_GAIN if is_output else 1.0 if name.startswith("lstm") else 2**0.5
+        )
         weights[name] = rng.normal(0, gain / shape[0] ** 0.5, shape).astype(np.float32)
     return weights
 
@@ -44,7 +46,7 @@ def prediction_loss(predicted: Any, labels: Any) -> Any:
 
 def pretrained(weights: network.Weights, settings: LearningSettings, rng: np.random.Generator) -> network.Weights:
     """The encoder and the prediction head, fitted to the paths of CAVs that follow the rule and sometimes stray."""
-    steps, rule = settings.training.pretraining_steps, Policy(PolicySettings(**METHODS[RULE]), {})
+    steps, rule = settings.training.pretraining_steps, Policy(PolicySettings(**METHODS["rule"]), {})
 
     def act(view: View) -> Ints:
         return explore(rule(view), masks.legal_actions(view.vehicles, view.cavs), EXPLORATION, rng)

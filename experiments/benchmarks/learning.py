@@ -1,0 +1,56 @@
+"""The merge benchmark beside highway-env, and a policy's decision beside its interval."""
+
+import time
+from collections.abc import Iterator
+from importlib.util import find_spec
+
+import numpy as np
+
+from controller.bqdom.view import View
+from controller.bqdom.world.vehicles import DECISION_S, IDLE
+from experiments.benchmarks.measure import SEED, Pair, seconds
+from experiments.config import Settings
+from experiments.learning.benchmark import Benchmark, play_out
+from experiments.learning.evaluate import load_policy
+from experiments.learning.settings import WorldSettings
+from experiments.progress import console
+from sumo_networks.site import Ints
+
+BATCH = 256
+STEPS = 40  # before the ramp's end, so that idle CAVs mostly survive
+
+
+def environment(settings: Settings) -> Iterator[Pair]:
+    if not find_spec("highway_env"):
+        console.print('The environment is not timed: that needs highway-env, from pip install ".[test]"')
+        return
+    from experiments.benchmarks.highway import HighwayMerge
+
+    world = WorldSettings(physics="highway-env")
+    Benchmark(world, [SEED]).step(np.full((1, world.cavs), IDLE))
+    benchmark, ours_s, steps = Benchmark(world, range(BATCH)), 0.0, 0
+    theirs = HighwayMerge(benchmark.vehicles[0, :-1])
+    for _ in range(STEPS):
+        steps += len(benchmark.running)
+        ours_s += seconds(lambda: benchmark.step(np.full((len(benchmark.running), world.cavs), IDLE)))
+    theirs_s = seconds(lambda: [theirs.step((IDLE,) * world.cavs) for _ in range(STEPS)])
+    yield Pair("A Hard step of the merge benchmark, batched", "highway-env", ours_s / steps, theirs_s / STEPS)
+
+
+def decisions(settings: Settings) -> Iterator[Pair]:
+    for name in ("bqdom", "bqdom-shield"):
+        yield Pair(f"The median Hard decision, {name}", "its interval", _decision_s(name), DECISION_S)
+
+
+def _decision_s(name: str) -> float:
+    policy, times_s = load_policy(name, "hard", {}), []
+
+    def act(view: View) -> Ints:
+        started = time.perf_counter()
+        actions = policy(view)
+        times_s.append(time.perf_counter() - started)
+        return actions
+
+    for seed in range(5):
+        play_out(Benchmark(WorldSettings(), [seed], policy.settings.history), act)
+    return float(np.median(times_s))

@@ -1,0 +1,58 @@
+"""What the benchmarks share: timing, their result, and a whole run in this process."""
+
+import tempfile
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from controller.errors import SimulationError
+from experiments import run_files
+from experiments.config import Settings
+from experiments.plan import plan_arms
+from experiments.run import Job, Recipe, execute
+from experiments.study import Study
+
+SEED = 1
+
+
+class Pair(NamedTuple):
+    work: str
+    beside: str
+    ours: float
+    yardstick: float
+    unit: str = "s"
+
+    @property
+    def ratio_text(self) -> str:
+        ratio = self.ours / self.yardstick
+        return f"{ratio:.3g}x" if ratio >= 0.5 else f"{100 * ratio:.2g}% (1/{1 / ratio:,.0f})"
+
+
+def seconds(work: Callable[[], Any]) -> float:
+    started = time.perf_counter()
+    work()
+    return time.perf_counter() - started
+
+
+def recipe_for(strategy: str, settings: Settings) -> Recipe:
+    return plan_arms(Study(scenario=settings, strategies=(strategy,)))[0].recipe
+
+
+@contextmanager
+def timed_run(recipe: Recipe) -> Iterator[tuple[float, Path]]:
+    """The seconds that a worker spends on one run, scored and stored, and the run's folder."""
+    with tempfile.TemporaryDirectory() as name:
+        recipe.stage.write_inputs(Path(name, "inputs", recipe.stage.digest))
+        folder = Path(name, "runs", "run")
+        taken_s = seconds(lambda: execute(Job(recipe, SEED), folder))
+        if (result := run_files.read_result(folder))["status"] != "ok":
+            raise SimulationError(result["note"])
+        yield taken_s, folder
+
+
+def warm_up(strategy: str) -> None:
+    """Load SUMO and the compiled code."""
+    with timed_run(recipe_for(strategy, Settings(duration_s=120, warmup_s=0))):
+        pass

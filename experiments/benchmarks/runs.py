@@ -1,0 +1,55 @@
+"""A run beside bare SUMO and beside a plain TraCI script, and control steps beside their interval."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+from controller.registry import BUILT_IN
+from controller.sumo.connection import over_socket
+from experiments import run_files
+from experiments.benchmarks.measure import SEED, Pair, recipe_for, seconds, timed_run, warm_up
+from experiments.config import Settings
+from sumo_networks.programs import run_program
+from sumo_networks.stage import staged_run
+
+REPEATS = 5  # the fastest counts: other work on the machine only ever adds time
+STEP_SHARE = 1 / 3  # of the duration, for the control steps of each strategy
+
+
+def whole_run(settings: Settings) -> Iterator[Pair]:
+    warm_up("ro-hcld")
+    recipe, runs_s, scorings_s, bares_s = recipe_for("ro-hcld", settings), [], [], []
+    with staged_run(recipe.stage, settings, SEED) as config:
+        for _ in range(REPEATS):
+            bares_s.append(seconds(lambda: run_program("sumo", ["-c", config.name], config.parent)))
+            with timed_run(recipe) as (taken_s, folder):
+                runs_s.append(taken_s)
+                scorings_s.append(run_files.read_timings(folder)["scoring"]["total_s"])
+        work = f"A {recipe.stage.duration_s:g} s ro-hcld run, scored and stored"
+        yield Pair(work, "bare sumo", min(runs_s), min(bares_s))
+        yield Pair("Its analysis", "bare sumo", min(scorings_s), min(bares_s))
+        script_s = seconds(lambda: _read_with_getters(config, recipe.stage.duration_s))
+        yield Pair(work, "TraCI getters that only read", min(runs_s), script_s)
+
+
+def control_steps(settings: Settings) -> Iterator[Pair]:
+    shorter = settings.changed({"duration_s": STEP_SHARE * (settings.duration_s or 0)})
+    for name in BUILT_IN:
+        recipe = recipe_for(name, shorter)
+        if (strategy := recipe.strategy.load()).controls():
+            warm_up(name)
+            with timed_run(recipe) as (_, folder):
+                slow_s = run_files.read_timings(folder)["control_step"]["p99_s"]
+            yield Pair(f"Slowest 1% of control steps, {name}", "its interval", slow_s, strategy.interval_s)
+
+
+def _read_with_getters(config: Path, duration_s: float) -> None:
+    """The usual script: a call per vehicle and value."""
+    with over_socket(config) as sumo:
+        vehicle = sumo.vehicle
+        getters = [vehicle.getPosition, vehicle.getSpeed, vehicle.getAcceleration]
+        getters += [vehicle.getLaneID, vehicle.getLanePosition, vehicle.getLateralLanePosition]
+        while sumo.simulation.getTime() < duration_s:
+            sumo.simulationStep()
+            for name in vehicle.getIDList():
+                for get in getters:
+                    get(name)

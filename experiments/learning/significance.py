@@ -1,0 +1,75 @@
+"""The BQDOM paper's tests on paired episodes: permutation, exact McNemar, bootstrap and Holm."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+from scipy import stats
+
+from experiments.metrics import Metric
+from experiments.stats import holm
+from sumo_networks.site import Floats
+
+METRICS = {
+    "collided": Metric("Collision rate", 3, False),
+    "mean_speed_mps": Metric("Speed (m/s)", 2, True),
+    "reward": Metric("Reward", 1, True),
+    "merge_success": Metric("Merge success", 3, True),
+    "merge_time_s": Metric("Merge time (s)", 2, False),
+}
+PERMUTATIONS, RESAMPLES = 100_000, 10_000
+VALUES_AT_ONCE = 2_000_000
+
+
+def permutation_p(differences: Floats) -> float:
+    """Two-sided. If two policies are alike, each episode's difference could as well have the other sign."""
+    rng = np.random.default_rng(0)
+    test = stats.monte_carlo_test(
+        differences,
+        lambda size: np.where(rng.integers(2, size=size, dtype=bool), differences, -differences),
+        lambda sample, axis: np.abs(sample.mean(axis=axis)),
+        n_resamples=PERMUTATIONS,
+        batch=_batch(differences),
+        alternative="greater",
+    )
+    return float(test.pvalue)
+
+
+def mcnemar_p(differences: Floats) -> float:
+    """Exact: only the episodes in which one policy collided, and not the other, count."""
+    discordant = int(np.count_nonzero(differences))
+    return float(stats.binomtest(int((differences > 0).sum()), discordant).pvalue) if discordant else 1.0
+
+
+def bootstrap_interval(values: Floats) -> tuple[float, float]:
+    if len(values) < 2:
+        return np.nan, np.nan
+    options = {"n_resamples": RESAMPLES, "batch": _batch(values), "method": "percentile"}
+    return stats.bootstrap([values], np.mean, rng=np.random.default_rng(0), **options).confidence_interval
+
+
+def compare_policies(episodes: pd.DataFrame, policies: Sequence[str]) -> pd.DataFrame:
+    """A row per policy and metric, against the first policy. Holm's family is the whole table."""
+    rows = []
+    for metric in METRICS:
+        by_seed = episodes.pivot(index="seed", columns="policy", values=metric).astype(float)
+        for policy in policies:
+            own = by_seed[policy].dropna().to_numpy()
+            if metric == "collided":  # a bootstrap would call a rate of zero certain
+                interval = stats.binomtest(int(own.sum()), len(own)).proportion_ci()
+            else:
+                interval = bootstrap_interval(own)
+            row = {"policy": policy, "reference": policies[0], "metric": metric, "mean": by_seed[policy].mean()}
+            row |= dict(zip(("mean_low", "mean_high"), interval, strict=True)) | {"episodes": len(own)}
+            differences = (by_seed[policy] - by_seed[policies[0]]).dropna().to_numpy()
+            row |= dict.fromkeys(("difference", "ci_low", "ci_high", "p"), np.nan)
+            if policy != policies[0] and len(differences) > 1:
+                row["difference"], (row["ci_low"], row["ci_high"]) = differences.mean(), bootstrap_interval(differences)
+                row["p"] = mcnemar_p(differences) if metric == "collided" else permutation_p(differences)
+            rows.append(row)
+    table = pd.DataFrame(rows)
+    return table.assign(p_holm=holm(table["p"]))
+
+
+def _batch(values: Floats) -> int:
+    return max(1, VALUES_AT_ONCE // len(values))

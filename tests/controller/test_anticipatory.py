@@ -1,0 +1,60 @@
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from controller.anticipatory.settings import AnticipatorySettings
+from controller.anticipatory.strategy import Anticipatory
+from experiments import run_files
+from tests.support import built_in_site, make_frame, simulate
+
+
+def commands(*vehicles, **settings):
+    strategy = Anticipatory(built_in_site(), AnticipatorySettings(**settings), None)
+    return {command.vehicle: command for command in strategy.step(make_frame(*vehicles)).commands}
+
+
+def test_a_mainline_cav_moves_over_for_a_human_merger_and_not_for_nobody():
+    through = ("through", 0, -300, 30, True)
+    assert commands(through, ("human", -1, -90, 16.7, False))["through"].lane == 1
+    assert commands(through)["through"].lane is None
+
+
+def test_if_it_cannot_move_over_it_opens_the_gap_gently():
+    boxed_in = commands(("through", 0, -300, 30, True), ("beside", 1, -300, 30, False), ("human", -1, -90, 16.7, False))
+    assert boxed_in["through"].lane is None and 28.5 <= boxed_in["through"].cap_mps < 30
+
+
+def test_a_ramp_cav_waits_for_speed_only_if_someone_would_have_to_brake():
+    merger = ("merger", -1, 15, 18, True)
+    assert commands(merger)["merger"].lane == 0
+    held = commands(merger, ("behind", 0, -100, 31, False))["merger"]
+    assert held.hold_lane and held.lane is None
+
+
+def test_a_cav_eases_off_where_krauss_would_still_close_in():
+    pair = [("behind", 0, 400, 32, True), ("ahead", 0, 490, 26, True)]
+    assert commands(*pair, lane_choice=False)["behind"].cap_mps < 32
+    assert not commands(*pair, lane_choice=False, soft_approach=False)
+
+
+@given(
+    st.lists(
+        st.tuples(st.integers(-1, 2), st.floats(-800, 700), st.floats(0, 40), st.booleans()), min_size=1, max_size=25
+    )
+)
+def test_any_traffic_gets_gentle_commands_for_cavs_only(traffic):
+    for name, command in commands(*[(str(place), *car) for place, car in enumerate(traffic)]).items():
+        lane, _, speed_mps, is_cav = traffic[int(name)]
+        command.check()
+        assert is_cav and command.speed_mps is None and command.lane in {None, lane - 1, lane + 1} - {-1, 3}
+        assert command.cap_mps is None or command.cap_mps >= speed_mps - AnticipatorySettings().decel_mps2 / 2 - 1e-9
+
+
+def test_it_beats_the_baseline_on_the_same_traffic(tmp_path):
+    changes = {"duration_s": 700, "traffic.vc": 0.8}
+    runs = [simulate(tmp_path, name, changes, seed=101) for name in ("noncooperative", "anticipatory")]
+    coupled = [run_files.read_events(run)["coupled"].mean() for run, _ in runs]
+    baseline, own = (result["outcomes"] for _, result in runs)
+    assert np.diff(coupled) > 0.02 and own["unsafe_share"] < 0.6 * baseline["unsafe_share"]
+    assert own["throughput_vph"] == pytest.approx(baseline["throughput_vph"], rel=0.02)

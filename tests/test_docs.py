@@ -1,0 +1,25 @@
+import re
+import shlex
+
+import pytest
+from typer.main import get_command
+
+from experiments.cli import app
+from tests.support import ROOT
+
+PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_commands_parse_and_links_lead_somewhere(page):
+    text = page.read_text(encoding="utf-8")
+    for line in re.findall(r"(?:^    |^|`|bin/)rampwise ([a-z]+ [^`\n#]*)(?:`|$|#)", text, re.MULTILINE):
+        name, *arguments = shlex.split(line)
+        if command := get_command(app).commands.get(name):
+            command.make_context(name, arguments)
+    for file, _, anchor in (link.partition("#") for link in re.findall(r"\]\((?!https:)([^)]+)\)", text)):
+        target = page.parent / file if file else page
+        assert target.exists(), file
+        if anchor:
+            headings = re.findall(r"^#+ (.*)", target.read_text(encoding="utf-8"), re.MULTILINE)
+            assert anchor in [re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings]
