@@ -6,6 +6,7 @@ import pytest
 
 from controller.bqdom.policy import Situation
 from experiments.learning.evaluate import evaluate, plan_evaluation
+from experiments.learning.learners import kfac
 from experiments.learning.learners.actor_critic import advantages
 from experiments.learning.learners.q_learning import loss
 from experiments.learning.learners.replay import Batch
@@ -51,6 +52,16 @@ def test_the_double_q_loss_on_worked_numbers():
     batch = Batch(state, np.array([[0]]), np.array([[20.0]]), np.array([True]), state)
     huber, regularizer = (1 + 0.99 * 2 - 1) - 0.5, 0.2 * 0.5 / 2
     assert loss(online, target, batch, learning_settings("bqdom", {})) == pytest.approx(huber + regularizer)
+
+
+def test_kfac_inverts_the_damped_kronecker_product():
+    rng = np.random.default_rng(0)
+    inputs, outputs, gradient = rng.normal(size=(9, 3)), rng.normal(size=(9, 2)), rng.normal(size=(4, 2))
+    moments = kfac.second_moments({"layer": inputs}, {"layer": outputs}, np.ones(9))["layer"]
+    padded = np.column_stack([inputs, np.ones(9)])
+    fisher = np.kron(padded.T @ padded / 9, outputs.T @ outputs / 9) + kfac.DAMPING * np.eye(8)
+    found = kfac.precondition(gradient, [np.linalg.eigh(moment) for moment in moments])
+    assert np.ravel(found) == pytest.approx(np.linalg.solve(fisher, gradient.ravel()), rel=1e-3)
 
 
 def test_advantages_on_worked_numbers():

@@ -13,6 +13,7 @@ from controller.bqdom.search import taken
 from controller.bqdom.view import OBSERVATION, View
 from controller.bqdom.world.vehicles import ACTIONS
 from experiments.learning.benchmark import STEPS, Benchmark
+from experiments.learning.learners import kfac
 from experiments.learning.learners.start import random_weights
 from experiments.learning.settings import LearningSettings
 from sumo_networks.site import Floats, Ints
@@ -21,8 +22,6 @@ ENTROPY_WEIGHT = 0.01
 GRADIENT_CLIP = 5.0
 GAE_LAMBDA = 0.95
 PPO_CLIP, PPO_EPOCHS = 0.2, 4
-KFAC = {"norm_constraint": 0.001, "curvature_ema": 0.99, "inverse_update_period": 10}
-KFAC_STEP = {"learning_rate": 0.025, "momentum": 0.9, "damping": 0.01}
 ILLEGAL_LOGIT = -1e9
 
 
@@ -151,24 +150,30 @@ class Maacktr(Maa2c):
     """The same loss as MAA2C, descended along the natural gradient by K-FAC within a trust region."""
 
     def __init__(self, settings: LearningSettings, rng: np.random.Generator) -> None:
-        import kfac_jax  # slow to import
-
         super().__init__(settings, rng)
-        self._library, weights = kfac_jax, self.state[0]
-        self._kfac = kfac_jax.Optimizer(jax.value_and_grad(self._loss), l2_reg=0.0, num_burnin_steps=0, **KFAC)
-        example = self._collect(Benchmark(settings.world, range(self.episodes_per_round)), rng)  # for its shapes
-        self.state = (weights, self._kfac.init(weights, jax.random.key(0), example))
-
-    def _outputs(self, weights: Any, samples: Samples) -> tuple[Any, Any]:
-        logits, values = super()._outputs(weights, samples)
-        lived = (samples.shares > 0)[:, None]  # padding has no curvature
-        self._library.register_categorical_predictive_distribution(logits * lived)
-        self._library.register_normal_predictive_distribution(values * lived, variance=1.0)
-        return logits, values
+        self._step = jax.jit(self._natural_step)
+        self.state = (self.state[0], kfac.start(self.state[0]))
 
     def _improve(self, samples: Samples, rng: np.random.Generator) -> Any:
-        key = jax.random.key(rng.integers(2**31))
-        return self._kfac.step(*self.state, key, batch=samples, **KFAC_STEP)[:2]
+        return self._step(self.state, samples, rng.standard_normal(len(samples.shares), np.float32))
+
+    def _natural_step(self, state: Any, samples: Samples, noise: Any) -> Any:
+        weights, inputs = state[0], {}
+        for name in ("action", "critic"):
+            values = samples.features
+            for layer in (f"{name}.{number}" for number in range(3)):
+                inputs[layer] = values
+                values = jax.nn.relu(values @ weights[f"{layer}.weight"] + weights[f"{layer}.bias"])
+
+        def likelihood(biases: dict[str, Any]) -> Any:
+            """Of draws from the model: the actions that it took, and its values plus unit noise."""
+            logits, values = self._outputs(weights | {f"{layer}.bias": bias for layer, bias in biases.items()}, samples)
+            return (taken(jax.nn.log_softmax(logits), samples.actions) + noise * values[:, 0]).sum()
+
+        # With a copy of each bias per sample, their gradients are those at the layers' outputs.
+        copies = {layer: jnp.tile(weights[f"{layer}.bias"], (len(noise), 1)) for layer in inputs}
+        moments = kfac.second_moments(inputs, jax.grad(likelihood)(copies), samples.shares)
+        return kfac.step(*state, jax.grad(self._loss)(weights, samples), moments)
 
 
 def _logits(weights: Any, features: Any, legal: Any) -> Any:
