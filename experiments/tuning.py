@@ -20,22 +20,24 @@ from sumo_networks.site import Floats
 RANGES = {
     "horizon_s": (10, 40),
     "human_eagerness_mps": (0, 3),
-    "human_weight": (0, 5),
-    "ramp_weight": (1, 8),
-    "min_gain_s": (0, 0.5),
+    "ramp_eagerness_mps": (-2, 3),
+    "human_weight": (0, 6),
+    "ramp_weight": (1, 10),
+    "min_gain_s": (0, 0.4),
     "cut_in_cost_s": (0, 3),
-    "keep_right_s": (-0.4, 0.4),
+    "keep_far_s": (-0.1, 0.7),
     "match_tolerance_mps": (0, 5),
-    "hold_share": (0.2, 0.55),
-    "approach_margin_m": (0, 10),
-    "room_slowdown": (0.02, 0.3),
-    "ramp_slowdown": (0, 0.3),
+    "passing_mps": (2, 10),
+    "hold_share": (0.2, 0.5),
+    "approach_s": (1.8, 2.5),
+    "room_slowdown": (0.05, 0.3),
+    "ramp_slowdown": (0, 0.2),
 }
 # What a change of one percent against the baseline is worth.
-WORTH = {"coupled": 1.0, "ramp_delay_s": -0.4, "mainline_delay_s": -0.2}
-SATURATIONS = [0.55, 0.8]
-FIRST_SEED, SEEDS, DURATION_S = 1001, 2, 900
-CANDIDATES, GENERATIONS = 12, 7
+WORTH = {"coupled": 1.0, "ramp_delay_s": -0.3, "mainline_delay_s": -0.15, "unsafe_share": -0.03}
+# On the paper's road at V/C 0.55, where gains are hardest to get without a cost to the ramp.
+FIRST_SEED, SEEDS, DURATION_S = 1001, 3, 1200
+CANDIDATES, GENERATIONS = 12, 9
 
 
 def as_settings(point: Floats) -> dict[str, float]:
@@ -57,12 +59,12 @@ class Tuning(Problem):
             strategies=("noncooperative", "anticipatory"),
             seeds=SEEDS,
             first_seed=FIRST_SEED + SEEDS * self._generation,
-            vary={"anticipatory": [as_settings(point) for point in points], "traffic.vc": [*SATURATIONS]},
+            vary={"anticipatory": [as_settings(point) for point in points]},
             trajectories=False,
         )
         table = run_study(study, self._folder / f"generation-{self._generation}", report=False).comparison
         worth = 100 * table["relative"] * table["metric"].map(WORTH)
-        out["F"] = -worth.groupby(table["cell"] // len(SATURATIONS)).sum().to_numpy() / len(SATURATIONS)
+        out["F"] = -worth.groupby(table["cell"]).sum().to_numpy()
         # Each score is noisy, so the answer is the mean of the better half, not the luckiest point.
         self.center = points[np.argsort(out["F"])[: (len(points) + 1) // 2]].mean(axis=0)
         self._generation += 1

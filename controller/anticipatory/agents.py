@@ -92,9 +92,10 @@ def describe(
         agent.lane = agent.new_lane = 0 if to_merge[row] else min(lane[row], len(ends) - 2)
         agent.top_speed, agent.cap = agent.free_speed, np.inf
         if not agent.is_cav:  # its wish is unknown: a little more than it has shown, or about the limit if just in
-            least = rules.speed_limit - rules.human_eagerness_mps if agent.from_ramp else 0.0
+            least = rules.speed_limit + rules.ramp_eagerness_mps if agent.from_ramp else 0.0
             agent.free_speed = max(least, agent.top_speed + rules.human_eagerness_mps * (not agent.from_ramp))
-        if rules.lane_choice and agent.commandable and lane[row] >= 0 and exit_at[row] - agent.x > EXIT_NOTICE_M:
+        through = lane[row] >= 0 and not agent.from_ramp and exit_at[row] - agent.x > EXIT_NOTICE_M
+        if rules.lane_choice and agent.commandable and through:
             agent.steered = agent.x + LANE_END_NOTICE_M < ends[agent.lane]
             if agent.steered and abs(agent.y - agent.lane * rules.lane_width) < CENTERED_M:
                 agent.may_go_left = agent.x + LANE_END_NOTICE_M < ends[agent.lane + 1]

@@ -52,6 +52,18 @@ def make_room(agents: Records, order: Ints, rules: Record, lane_speed: float) ->
 
 
 @compiled
+def let_in(agents: Records, rules: Record) -> None:
+    """A CAV that is not getting past a merger on the acceleration lane drops back, or the two would block each other."""
+    for merger in agents:
+        if merger.merging and merger.x > 0:
+            for agent in agents:
+                if agent.commandable and agent.new_lane == 0 and not agent.merging:
+                    closing = agent.speed - merger.speed
+                    if closing < rules.passing_mps and 0 < merger.x - agent.x < spacing(agent, merger, agent.speed):
+                        agent.cap, agent.yielding = min(agent.cap, merger.speed * (1 - rules.room_slowdown)), True
+
+
+@compiled
 def time_merges(agents: Records, rules: Record) -> None:
     """A ramp CAV is ready once it is about as fast as its follower, or that follower will not have to react."""
     for row, agent in enumerate(agents):

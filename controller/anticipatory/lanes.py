@@ -53,7 +53,9 @@ def choose_lanes(agents: Records, order: Ints, rules: Record, tails: Records) ->
             if cost < math.inf:
                 best, agent.new_lane = agent.new_lane, agent.lane + side
                 loss = road_loss(agents, order, rules, tails)
-                gain = staying - loss - cost - side * rules.keep_right_s
+                # Before the merge the far lanes are preferred, which leaves room next to the target lane.
+                is_far = min(agent.lane, agent.new_lane) > 0 and agent.x < rules.merge_end
+                gain = staying - loss - cost + side * rules.keep_far_s * is_far
                 if gain > best_gain:
                     best, best_gain, present = agent.new_lane, gain, loss
                 agent.new_lane = best

@@ -15,13 +15,15 @@ class AnticipatorySettings(Model):
     # The forecast.
     horizon_s: float = Field(25.0, ge=5, le=60)
     human_eagerness_mps: float = Field(1.0, ge=0, le=10)
+    ramp_eagerness_mps: float = Field(-1.0, ge=-10, le=10)
     human_weight: float = Field(2.0, ge=0, le=20)
     ramp_weight: float = Field(3.0, ge=0, le=20)
     # Choices.
     min_gain_s: float = Field(0.15, ge=0, le=5)
     cut_in_cost_s: float = Field(1.0, ge=0, le=20)
-    keep_right_s: float = Field(0.0, ge=-2, le=2)
+    keep_far_s: float = Field(0.3, ge=-2, le=2)
     match_tolerance_mps: float = Field(2.0, ge=0, le=15)
+    passing_mps: float = Field(3.0, ge=0, le=15)
     hold_share: float = Field(0.35, ge=0, le=0.8)
     # Motion.
     approach_s: float = Field(2.0, ge=0.5, le=4)

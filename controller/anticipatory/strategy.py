@@ -6,7 +6,7 @@ import numpy as np
 
 from controller.anticipatory.agents import AGENT, describe, lane_ends_m, make_rules
 from controller.anticipatory.approach import approach_softly
-from controller.anticipatory.gaps import choose_gaps, make_room, time_merges
+from controller.anticipatory.gaps import choose_gaps, let_in, make_room, time_merges
 from controller.anticipatory.lanes import choose_lanes
 from controller.anticipatory.platoons import TAIL, forecast, target_lane_speed
 from controller.anticipatory.settings import AnticipatorySettings
@@ -30,6 +30,7 @@ def plan(agents: Records, rules: Record) -> None:
     choose_lanes(agents, order, rules, tails)
     if rules.make_room:
         make_room(agents, order, rules, lane_speed)
+        let_in(agents, rules)
     if rules.soft_approach:
         approach_softly(agents, rules)
     time_merges(agents, rules)

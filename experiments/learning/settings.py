@@ -40,6 +40,9 @@ class TrainingSettings(Model):
     steps_per_update: int = Field(10, ge=1, le=1000)
     soft_update: float = Field(0.01, gt=0, le=1)
     safety_weight: float = Field(0.2, ge=0, le=10)
+    # Eq 45 punishes "abnormally high" values. At 0 it hits every ordinary one and drowns the TD loss;
+    # 100 is the highest return there is.
+    safety_threshold: float = Field(100.0, ge=0, le=10_000)
     agent_targets: bool = False
 
 

@@ -47,7 +47,8 @@ def loss(online: Any, target: Any, batch: Batch, settings: LearningSettings) -> 
     else:
         wanted = rewards.mean(axis=-1) + discount * joint_score(later, then.weights, best)  # Eq 39
         error = joint_score(values, now.weights, batch.actions) - wanted
-    tempting = (jax.nn.relu(values) * now.dangerous).sum(axis=(1, 2)) / jnp.maximum(now.dangerous.sum(axis=(1, 2)), 1)
+    excess = jax.nn.relu(values - training.safety_threshold / training.reward_scale)
+    tempting = (excess * now.dangerous).sum(axis=(1, 2)) / jnp.maximum(now.dangerous.sum(axis=(1, 2)), 1)
     return optax.huber_loss(error).mean() + training.safety_weight * tempting.mean()  # Eqs 43 and 45
 
 
