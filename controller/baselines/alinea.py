@@ -11,11 +11,11 @@ from sumo_networks import MergeSite, Model
 
 DETECTOR_M = 100.0  # the stretch over which occupancy is taken; it ends where the acceleration lane does
 QUEUED_MPS = 3.0
-QUEUE_DETECTOR_SHARE = 0.75  # of the storage before the signal
+QUEUE_DETECTOR_SHARE = 0.5  # of the storage before the signal
 
 
 class AlineaSettings(Model):
-    occupancy_percent: float = Field(8.0, gt=0, le=60)  # the set point
+    occupancy_percent: float = Field(10.0, gt=0, le=60)  # the set point, just under that at capacity
     gain_vph: float = Field(70.0, gt=0, le=1000)  # K_R, per percent of occupancy
     period_s: float = Field(30.0, ge=5, le=300)
     min_rate_vph: float = Field(240.0, ge=60, le=900)

@@ -58,7 +58,7 @@ def find_merge(results: Results, choice: Choice) -> Merge:
         which = "".join(f" {word} {name}" for word, name in (("by", choice.vehicle), ("at", choice.site)) if name)
         raise InputError(f"run {run.folder.name} has no merge{which}; events.csv lists the merges")
     carried = {row.get("vehicle") for row in trace if row.get("result") == "carried"}
-    merit = 2 * (events["excluded"] == "") + events["vehicle"].isin(carried)
+    merit = 2 * (events["excluded"] == "").astype(int) + events["vehicle"].isin(carried).astype(int)
     events = events[merit == merit.max()]
     event = events.sort_values("coupled", kind="stable").iloc[len(events) // 2]
     if not (tracks := run_files.read_tracks(run.folder, event["site"])):

@@ -18,6 +18,7 @@ from experiments.report.chart import PALETTE, Chart, legend, panels
 from experiments.report.decision_charts import draw_front
 from experiments.report.html import Page, Section
 from resilience import INDICATORS
+from resilience.tracks import STEP_S
 
 ANIMATED_M = 260.0
 FAR_M = 3000.0
@@ -51,7 +52,7 @@ def _story(merge: Merge) -> Iterator[str]:
     if plan := decision.get("plan"):
         yield (
             f"At {decision['time_s']:g} s the equilibrium was {decision['equilibrium']}. The plan was to move over at "
-            f"{plan['move_s']:g} s and {plan['move_speed_mps']:.1f} m/s; the move began at {event['start_s']:g} s."
+            f"{plan['move_s']:g} s and {plan['move_speed_mps']:.1f} m/s; it was under way at {event['start_s'] + STEP_S:g} s."
         )
     outcomes = merge.commands.loc[merge.commands["vehicle"] == event["vehicle"], "outcome"].value_counts()
     counts = "; ".join(f"{count} {outcome}" for outcome, count in outcomes.items())

@@ -15,13 +15,13 @@ def commands(*vehicles, **settings):
 
 
 def test_a_mainline_cav_moves_over_for_a_human_merger_and_not_for_nobody():
-    through = ("through", 0, -300, 30, True)
+    through = ("through", 0, -250, 33, True)
     assert commands(through, ("human", -1, -90, 16.7, False))["through"].lane == 1
     assert commands(through)["through"].lane is None
 
 
 def test_if_it_cannot_move_over_it_opens_the_gap_gently():
-    boxed_in = commands(("through", 0, -300, 30, True), ("beside", 1, -300, 30, False), ("human", -1, -90, 16.7, False))
+    boxed_in = commands(("through", 0, -250, 30, True), ("beside", 1, -250, 30, False), ("human", -1, -90, 16.7, False))
     assert boxed_in["through"].lane is None and 28.5 <= boxed_in["through"].cap_mps < 30
 
 

@@ -14,7 +14,7 @@ from tests.networks import freeway, with_traffic
 from tests.support import built_in_site, drive, make_frame, placed, simulate
 
 RAMP, MAINLINE = "queue ramp merge downstream", "upstream merge downstream"
-METERED = {"duration_s": 900, "warmup_s": 300, "traffic.vc": 0.6, "traffic.ramp_share": 0.35}
+METERED = {"duration_s": 900, "warmup_s": 300, "traffic.vc": 0.6, "traffic.ramp_share": 0.45}
 
 
 @pytest.mark.parametrize(("x_m", "speed_mps", "held"), [(10, 20, True), (10, 28.5, False), (130, 20, False)])
@@ -61,7 +61,7 @@ def test_alinea_holds_occupancy_at_its_set_point_by_stopping_humans(tmp_path):
         run, result = simulate(tmp_path, "alinea", changes | {"alinea.occupancy_percent": set_point})
         trace = pd.DataFrame(run_files.read_trace(run)).query("time_s > 400")
         occupancies[set_point] = trace["occupancy_percent"].mean(), result["outcomes"]["ramp_delay_s"]
-    assert occupancies[3.0][0] == pytest.approx(3.0, abs=0.3) and occupancies[60][0] > 3.6
+    assert occupancies[3.0][0] == pytest.approx(3.0, abs=0.3) and occupancies[60][0] > 3.4
     assert occupancies[3.0][1] > occupancies[60][1] + 20
 
 

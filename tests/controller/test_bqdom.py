@@ -40,7 +40,7 @@ def allowed(scenes, cavs=1):
         ([(350, 0, 10)], {RIGHT, IDLE, FASTER}),
         ([(330, 8, 25), (332, 4, 25)], {IDLE, FASTER, SLOWER}),  # a car alongside
         ([(375, 8, 25)], {LEFT}),  # the obstacle
-        ([(100, 0, 30), (100, 4, 30), (112, 0, 10)], {SLOWER}),  # nothing is safe: the least risky
+        ([(100, 0, 30), (100, 4, 30), (128, 0, 15)], {SLOWER}),  # nothing is safe: the least risky
     ],
 )
 def test_the_dual_mask(cars, expected):

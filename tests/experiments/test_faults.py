@@ -64,7 +64,7 @@ def test_a_full_disk_and_a_read_only_one(tmp_path):
 
 @pytest.mark.parametrize("backend", ["libsumo", "traci"])
 def test_a_bad_route_late_in_a_file(tmp_path, backend):
-    late = '<vehicle id="on time" depart="230"><route edges="up merge down"/></vehicle>'
+    late = '<vehicle id="timely" depart="230"><route edges="up merge down"/></vehicle>'
     late += '<vehicle id="late" depart="240"><route edges="up nowhere"/></vehicle>'
     config = with_traffic(freeway(tmp_path, "parallel"), more=late)
     result = simulate(tmp_path, scenario=config, changes={"duration_s": 300}, backend=backend)[1]
