@@ -1,8 +1,10 @@
 """One run: write its SUMO files, simulate, score, and fill its folder."""
 
+import gc
 import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 from typing import Literal
 
@@ -50,6 +52,14 @@ def execute(job: Job, folder: Path) -> None:
         run_files.write_failure(folder, str(error))
     finally:
         (folder / run_files.PROGRESS).unlink(missing_ok=True)
+        _settle_in()
+
+
+@cache
+def _settle_in() -> None:
+    """A worker's first run loads libraries for good. Searching them for garbage would cost a tenth of each run."""
+    gc.collect()
+    gc.freeze()
 
 
 def build_strategies(spec: StrategySpec, settings: Settings, sites: Sequence[MergeSite], seed: int) -> list[Strategy]:

@@ -29,6 +29,8 @@ COMMANDS = "commands.parquet"
 TIMINGS = "timings.json"
 PROGRESS = "progress"
 SUMO_FOLDER = "sumo"
+# Positions hardly repeat, so a dictionary of them only costs time and space.
+TRACK_FORMAT = {"compression": "zstd", "use_dictionary": ["time", "vehicle", "speed"], "write_statistics": False}
 
 
 def write_run(
@@ -40,7 +42,7 @@ def write_run(
     (folder / TRACE).write_bytes(gzip.compress(lines.encode(), compresslevel=3, mtime=0))
     tracks = [analysis.scorer.tracks for analysis in score.analyses.values()]
     for number, site_tracks in enumerate(tracks if trajectories else [], start=1):
-        site_tracks.to_table().to_parquet(folder / f"site-{number}.parquet", compression="zstd")
+        site_tracks.to_table().to_parquet(folder / f"site-{number}.parquet", **TRACK_FORMAT)
         (folder / f"site-{number}.yaml").write_text(yaml.safe_dump(site_tracks.layout.model_dump()))
     _write_json(folder / TIMINGS, {name: _spread(values) for name, values in timings_s.items() if values})
     sizes = {path.name: path.stat().st_size for path in sorted(folder.iterdir()) if path.suffix in (".parquet", ".gz")}

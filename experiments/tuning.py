@@ -31,7 +31,6 @@ RANGES = {
     "hold_share": (0.2, 0.5),
     "approach_s": (1.8, 2.5),
     "room_slowdown": (0.05, 0.3),
-    "ramp_slowdown": (0, 0.2),
 }
 # What a change of one percent against the baseline is worth.
 WORTH = {"coupled": 1.0, "ramp_delay_s": -0.3, "mainline_delay_s": -0.15, "unsafe_share": -0.03}

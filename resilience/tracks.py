@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from resilience.compiled import compiled
 from resilience.ttc import BODY, Records
 from sumo_networks import InputError, Layout
 from sumo_networks.site import LINE_TOLERANCE_M, Bools, Floats, Ints
@@ -87,7 +88,9 @@ class Tracks:
 
 def resample(samples: Samples, layout: Layout, period_s: tuple[float, float] | None = None) -> Tracks:
     """Interpolate onto the grid. `period_s` is the time that the recording covers, if more than the samples do."""
-    order = np.lexsort((samples.time_s, samples.vehicle))
+    order = np.argsort(samples.time_s, kind="stable")
+    small = samples.vehicle.astype(np.min_scalar_type(len(samples.names)))  # which NumPy sorts in linear time
+    order = order[np.argsort(small[order], kind="stable")]
     time_s = samples.time_s[order]
     starts = _track_starts(samples.vehicle[order], time_s, samples.x_m[order])
     ends = np.append(starts[1:], len(order))[: len(starts)]
@@ -99,13 +102,9 @@ def resample(samples: Samples, layout: Layout, period_s: tuple[float, float] | N
     first_row = np.concatenate([[0], np.cumsum(counts)])
     track = np.repeat(np.arange(len(counts)), counts)
     step = np.arange(len(track)) - first_row[track] + first_steps[track]
-    before, weight = _locate(time_s, starts, ends, track, step * STEP_S)
-    lower, upper = order[before], order[np.minimum(before + 1, ends[track] - 1)]
-
     bodies = np.zeros(len(track), BODY)
-    for name, values in (("x", samples.x_m), ("y", samples.y_m), ("speed", samples.speed_mps)):
-        bodies[name] = values[lower] + weight * (values[upper] - values[lower])
-    bodies["length"], bodies["width"] = samples.length_m[lower], samples.width_m[lower]
+    values = (samples.x_m, samples.y_m, samples.speed_mps, samples.length_m, samples.width_m)
+    lower = _interpolate(bodies, step, track, order, starts, ends, time_s, *(np.array(part, float) for part in values))
     lateral = _rate(bodies["y"], first_row)
     moving = np.minimum(np.abs(lateral), bodies["speed"]) >= MIN_LATERAL_MPS
     bodies["lateral_speed"] = np.where(moving, lateral, 0.0)
@@ -132,20 +131,33 @@ def _step_at_or_after(time_s: Floats) -> Ints:
     return np.ceil(time_s / STEP_S - 1e-5).astype(np.int64)
 
 
-def _locate(time_s: Floats, starts: Ints, ends: Ints, track: Ints, grid_s: Floats) -> tuple[Ints, Floats]:
-    """For each grid time, its track's last sample at or before it, and the weight of the sample after."""
-    # Laid end to end on one clock, all tracks are searched in a single call.
-    spans_s = time_s[ends - 1] - time_s[starts] + 1
-    shift_s = np.cumsum(spans_s) - spans_s - time_s[starts]
-    counts = ends - starts
-    kept = np.arange(counts.sum()) + np.repeat(starts - (np.cumsum(counts) - counts), counts)
-    clock_s = time_s[kept] + np.repeat(shift_s, counts)
-    before = kept[np.searchsorted(clock_s, grid_s + shift_s[track] + 1e-5, side="right") - 1]
-    elapsed_s = grid_s - time_s[before]
-    between_s = time_s[np.minimum(before + 1, ends[track] - 1)] - time_s[before]
-    return before, np.divide(
-        elapsed_s, between_s, out=np.zeros(len(before)), where=(elapsed_s > 1e-5) & (between_s > 0)
-    )
+@compiled
+def _interpolate(
+    bodies: Records,
+    step: Ints,
+    track: Ints,
+    order: Ints,
+    starts: Ints,
+    ends: Ints,
+    time_s: Floats,
+    x: Floats,
+    y: Floats,
+    speed: Floats,
+    length: Floats,
+    width: Floats,
+) -> Ints:
+    """Fill `bodies`, and return for each its track's last sample at or before its time. `time_s` is in `order`."""
+    lower, at = np.empty(len(bodies), np.int64), 0
+    for row, body in enumerate(bodies):
+        at, last, now_s = max(at, starts[track[row]]), ends[track[row]] - 1, step[row] * STEP_S
+        while at < last and time_s[at + 1] <= now_s + 1e-5:
+            at += 1
+        one, two, elapsed_s = order[at], order[min(at + 1, last)], now_s - time_s[at]
+        weight = elapsed_s / (time_s[at + 1] - time_s[at]) if at < last and elapsed_s > 1e-5 else 0.0
+        body.x, body.y = x[one] + weight * (x[two] - x[one]), y[one] + weight * (y[two] - y[one])
+        body.speed = speed[one] + weight * (speed[two] - speed[one])
+        body.length, body.width, lower[row] = length[one], width[one], one
+    return lower
 
 
 def _rate(values: Floats, first_row: Ints) -> Floats:

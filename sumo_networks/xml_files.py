@@ -36,7 +36,7 @@ def is_true(text: str) -> bool:
 
 def to_bytes(root: ET.Element) -> bytes:
     ET.indent(root, "    ")
-    return ET.tostring(root, encoding="utf-8", xml_declaration=True) + b"\n"
+    return f"<?xml version='1.0' encoding='utf-8'?>\n{ET.tostring(root, encoding='unicode')}\n".encode()
 
 
 @contextmanager

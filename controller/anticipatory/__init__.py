@@ -1,5 +1,5 @@
 """The anticipatory strategy: every CAV plans against one forecast in which ramp vehicles have already merged.
 
-`agents` reads a frame; `platoons` forecasts each lane and the time it will lose; `lanes` and `gaps` choose the
-place that loses least; `approach` gets there softly; `strategy` turns all that into commands.
+`agents` reads a frame; `platoons` forecasts each lane and the time it will lose; `lanes` chooses the lane
+that loses least; `gaps` opens each merger's gap; `approach` keeps it soft; `strategy` makes the commands.
 """

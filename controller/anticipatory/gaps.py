@@ -1,38 +1,15 @@
-"""Who goes first in the target lane, and the speed caps that bring that order about."""
+"""The gap that the forecast gives each merger: opening it in time, and entering it at its speed."""
 
 import numpy as np
 
 from controller.anticipatory.lanes import calm_gap, entry_cost, neighbor
-from controller.anticipatory.platoons import road_loss, spacing
+from controller.anticipatory.platoons import spacing
 from controller.following import bumper_gap
 from resilience.compiled import compiled
 from resilience.ttc import Record, Records
 from sumo_networks.site import Ints
 
 SHORTEST_NOTICE_S = 3.0
-
-
-@compiled
-def choose_gaps(agents: Records, order: Ints, rules: Record, lane_speed: float, tails: Records) -> None:
-    """A ramp CAV falls back in `order` behind mainline vehicles, as far as it can and as that lowers the loss."""
-    for row in order.copy():
-        agent = agents[row]
-        if not (agent.merging and agent.commandable and agent.x < 0):
-            continue
-        at = best = int(np.argmax(order == row))
-        least, to_nose = road_loss(agents, order, rules, tails), -agent.x / rules.ramp_speed
-        while at + 1 < len(order):
-            passing = agents[order[at + 1]]
-            wait = (agent.place - passing.place) / max(lane_speed, 1.0)
-            if passing.merging or wait > rules.ramp_slowdown * to_nose:
-                break
-            order[at], order[at + 1] = order[at + 1], row
-            at += 1
-            loss = road_loss(agents, order, rules, tails) if passing.new_lane == 0 else least
-            if loss < least:
-                best, least, agent.cap = at, loss, rules.ramp_speed * (1 - rules.ramp_slowdown)
-        for back in range(at, best, -1):
-            order[back], order[back - 1] = order[back - 1], row
 
 
 @compiled

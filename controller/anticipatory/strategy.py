@@ -6,7 +6,7 @@ import numpy as np
 
 from controller.anticipatory.agents import AGENT, describe, lane_ends_m, make_rules
 from controller.anticipatory.approach import approach_softly
-from controller.anticipatory.gaps import choose_gaps, let_in, make_room, time_merges
+from controller.anticipatory.gaps import let_in, make_room, time_merges
 from controller.anticipatory.lanes import choose_lanes
 from controller.anticipatory.platoons import TAIL, forecast, target_lane_speed
 from controller.anticipatory.settings import AnticipatorySettings
@@ -25,8 +25,6 @@ def plan(agents: Records, rules: Record) -> None:
     lane_speed, tails = target_lane_speed(agents, rules), np.zeros(int(rules.lanes), TAIL)
     forecast(agents, rules, lane_speed)
     order = np.argsort(-agents["place"])
-    if rules.gap_choice:
-        choose_gaps(agents, order, rules, lane_speed, tails)
     choose_lanes(agents, order, rules, tails)
     if rules.make_room:
         make_room(agents, order, rules, lane_speed)
@@ -69,7 +67,7 @@ class Anticipatory(Strategy):
             elif is_merging:
                 # Ready without a gap, or far along the lane: SUMO's own search for a gap takes over.
                 if not ready and x_m < self.parameters.hold_share * self.site.merge_end_m:
-                    commands.append(Command(name, until_s, cap_mps=cap_mps, hold_lane=True, role="merging"))
+                    commands.append(Command(name, until_s, hold_lane=True, role="merging"))
             elif steered or cap_mps is not None:
                 target = new_lane if new_lane != lane and name not in self._moves else None
                 commands.append(Command(name, until_s, None, cap_mps, target, steered, "yielding" if yielding else ""))

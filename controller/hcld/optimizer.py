@@ -32,7 +32,7 @@ class Solution:
         columns = (*self.front.points.T, *self.front.objectives.T, self.safety, self.efficiency)
         names = ("v_lc_mps", "a_lc_mps2", "speed_std_mps", "delay_s", "safety", "efficiency")
         return {
-            "front": {name: values.round(5).tolist() for name, values in zip(names, columns, strict=True)},
+            "front": {name: values.round(7).tolist() for name, values in zip(names, columns, strict=True)},
             "pick": self.pick,
         }
 

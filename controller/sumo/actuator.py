@@ -2,7 +2,6 @@
 
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass
-from itertools import count
 from typing import NamedTuple
 
 from controller.strategy import Command
@@ -64,9 +63,8 @@ class Actuator:
 
     def review(self, now: Snapshot) -> None:
         """Write a receipt for each speed, cap and lane that was asked for in the step that has just passed."""
-        rows = self._rows(now)
         for name, order in self._orders.items():
-            if order.applied and (row := self._find(order.site, name, now, rows)) is not None:
+            if order.applied and (row := self._find(order.site, name, now)) is not None:
                 self._write_receipt(order, order.applied, self._state(order.site, now, row))
         self.ledger.book(now)
 
@@ -83,9 +81,8 @@ class Actuator:
 
     def apply(self, now: Snapshot) -> None:
         """Send the commands in force. A vehicle whose command has expired, or that has left, is given back."""
-        rows = self._rows(now)
         for name, order in list(self._orders.items()):
-            command, row = order.command, self._find(order.site, name, now, rows)
+            command, row = order.command, self._find(order.site, name, now)
             if row is None or command.until_s < now.time_s + 1e-6:
                 self._orders.pop(name).grip.release()
                 continue
@@ -113,12 +110,9 @@ class Actuator:
         while self._orders:
             self._orders.popitem()[1].grip.release()
 
-    def _rows(self, now: Snapshot) -> dict[int, int]:
-        return dict(zip(now.vehicle.tolist(), count())) if self._orders else {}
-
-    def _find(self, site: MergeSite, name: str, now: Snapshot, rows: dict[int, int]) -> int | None:
+    def _find(self, site: MergeSite, name: str, now: Snapshot) -> int | None:
         """The vehicle's row in `now`, if it is at the site."""
-        row = rows.get(self._observer.fleet[name])
+        row = now.rows.get(self._observer.fleet[name])
         return row if row is not None and self._observer.lane_ids[now.lane.item(row)] in site.places else None
 
     def _state(self, site: MergeSite, now: Snapshot, row: int) -> _State:

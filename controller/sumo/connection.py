@@ -7,7 +7,7 @@ import subprocess
 import sys
 import threading
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import chdir, contextmanager, redirect_stdout, suppress
 from pathlib import Path
 from typing import Any, Literal, TypeAlias
@@ -102,6 +102,13 @@ def connect(
         else:
             sumo._socket.settimeout(answer_timeout_s)  # traci offers no timeout of its own
             return sumo
+
+
+def fast_getter(sumo: Sumo, domain: str, name: str) -> Callable[[str], Any]:
+    """libsumo wraps each call in a Python function that takes as long as the call itself."""
+    if isinstance(sumo, traci.connection.Connection):
+        return getattr(getattr(sumo, domain), name)
+    return getattr(sumo._libsumo, f"{domain}_{name}")
 
 
 def kill_children() -> None:

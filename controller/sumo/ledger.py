@@ -5,8 +5,6 @@ vehicle recovers from it. A cap would so hide the delay it causes. From a vehicl
 leaves the sites, the same sum is kept here against its own desired speed.
 """
 
-import numpy as np
-
 from controller.sumo.connection import Sumo
 from controller.sumo.observer import Observer, Snapshot
 from resilience.delay import OwnLoss
@@ -18,6 +16,7 @@ class Ledger:
         self._open: dict[int, float] = {}  # by row of the fleet
         self._closed: dict[str, OwnLoss] = {}
         self._last_s: dict[int, float] = {}
+        self._wishes: dict[int, tuple[float, float]] = {}  # top speed and speed factor
 
     @property
     def losses(self) -> dict[str, OwnLoss]:
@@ -29,21 +28,20 @@ class Ledger:
         if row not in self._open:
             earlier_s = self._closed.pop(name).seconds if name in self._closed else 0.0
             self._open[row] = earlier_s + self._sumo.vehicle.getTimeLoss(name)
+            self._wishes[row] = self._observer.fleet.traits[["max_speed_mps", "speed_factor"]].item(row)
 
     def book(self, now: Snapshot) -> None:
         """Add the control step that has just passed, and hand back to SUMO the vehicles that have left."""
-        if not self._open:
-            return
         observer = self._observer
-        traits = observer.fleet.traits
-        allowed_mps = traits["speed_factor"][now.vehicle] * observer.speed_limit_mps[now.lane]
-        desired_mps = np.minimum(traits["max_speed_mps"][now.vehicle], allowed_mps)
-        lost_s = observer.physics.interval_s * (1 - now.speed_mps / desired_mps)
-        self._last_s = dict(zip(now.vehicle.tolist(), lost_s.tolist(), strict=True))
-        for row in self._open.keys() - self._last_s.keys():
-            name = observer.fleet.names[row]
-            self._closed[name] = OwnLoss(self._open.pop(row) - self._sumo.vehicle.getTimeLoss(name), False)
-        for row in self._open:
+        for row in list(self._open):
+            if (at := now.rows.get(row)) is None:
+                name = observer.fleet.names[row]
+                self._closed[name] = OwnLoss(self._open.pop(row) - self._sumo.vehicle.getTimeLoss(name), False)
+                self._last_s.pop(row, None)
+                continue
+            top_mps, factor = self._wishes[row]
+            desired_mps = min(top_mps, factor * observer.speed_limit_mps[now.lane.item(at)])
+            self._last_s[row] = observer.physics.interval_s * (1 - now.speed_mps.item(at) / desired_mps)
             self._open[row] += self._last_s[row]
 
     def arrive(self, name: str) -> None:

@@ -146,14 +146,15 @@ class ControlLoop:
             site = strategy.site
             if site.why_uncontrolled:
                 continue
-            commandable = set(frame.ids[frame.commandable].tolist())
+            commandable = frame.ids[frame.commandable]  # a copy, which a plug-in cannot alter
             if channel := self._channels.get(site.name):
                 decision = channel.send(_decide(strategy, channel.receive(frame)), frame)
             else:
                 decision = _decide(strategy, frame)
             if head := self._heads.get(site.name):
                 head.apply(decision.signal, now.time_s)
-            self.actuator.accept(site, decision.commands, commandable, now.time_s)
+            if decision.commands:
+                self.actuator.accept(site, decision.commands, set(commandable.tolist()), now.time_s)
             self._trace += [{"time_s": now.time_s, "site": site.name, **row} for row in decision.trace]
         self.actuator.apply(now)
 

@@ -1,15 +1,17 @@
 """Reading the state of all vehicles near the sites, and showing it to each site as a Frame."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from itertools import compress, repeat
+from functools import cached_property
+from itertools import count
+from typing import Any
 
 import numpy as np
 import traci.constants as tc
 from traci.connection import Connection
 
 from controller.frame import Frame, Physics
-from controller.sumo.connection import Sumo
+from controller.sumo.connection import Sumo, fast_getter
 from controller.sumo.fleet import Fleet
 from resilience.lane_samples import LaneSamples
 from sumo_networks import MergeSite
@@ -18,7 +20,9 @@ from sumo_networks.site import LINE_TOLERANCE_M, Floats, Ints, RoadCoordinates
 from sumo_networks.xml_files import is_true
 
 SUBSCRIBED = (tc.VAR_LANE_ID, tc.VAR_LANEPOSITION, tc.VAR_LANEPOSITION_LAT, tc.VAR_SPEED)
+GETTERS = ("getLanePosition", "getLateralLanePosition", "getSpeed")
 SUBLANE_SPEED_MPS = 1.0  # SUMO's default maxSpeedLat
+Reading = tuple[dict[str, int], Sequence[Callable[..., float]]]  # each vehicle's lane, and GETTERS for the rest
 
 
 @dataclass(frozen=True)
@@ -32,6 +36,11 @@ class Snapshot:
     offset_m: Floats
     speed_mps: Floats
 
+    @cached_property
+    def rows(self) -> dict[int, int]:
+        """Each vehicle's place in the arrays, by its row in the fleet."""
+        return dict(zip(self.vehicle.tolist(), count()))
+
 
 class Observer:
     def __init__(
@@ -41,15 +50,17 @@ class Observer:
         self.fleet = Fleet(sumo, sites, is_cav)
         places = {lane: place for site in sites for lane, place in site.places.items()}
         self.lane_ids = list(places)
-        self.speed_limit_mps = np.array([place.speed_limit_mps for place in places.values()])
+        self.speed_limit_mps = [place.speed_limit_mps for place in places.values()]
         self._lane_index = {lane: index for index, lane in enumerate(self.lane_ids)}
         self._roads = [RoadCoordinates(site, self.lane_ids) for site in sites]
-        self._history: list[Snapshot] = []
+        self._history: list[tuple[Any, ...]] = []  # the fields of each Snapshot
         self._framed: Snapshot | None = None
         # Over a socket one subscription is fastest; in process, plain getters are.
         self._subscribed = subscribe and isinstance(sumo, Connection)
         if self._subscribed:
             sumo.simulation.subscribeContext("", tc.CMD_GET_VEHICLE_VARIABLE, 0, SUBSCRIBED)
+        self._getters = [fast_getter(sumo, "vehicle", name) for name in GETTERS]
+        self._vehicles_on = fast_getter(sumo, "lane", "getLastStepVehicleIDs")
         option = sumo.simulation.getOption
         sublane = float(option("lateral-resolution")) > 0
         change_s = sites[0].lane_width_m / SUBLANE_SPEED_MPS if sublane else float(option("lanechange.duration"))
@@ -59,21 +70,14 @@ class Observer:
 
     def observe(self, time_s: float) -> Snapshot:
         """Read and record the present state."""
-        if self._subscribed:
-            states = self._sumo.simulation.getContextSubscriptionResults("")
-            names = sorted(states)
-            getters = [lambda name, key=key: states[name][key] for key in SUBSCRIBED]
-        else:
-            vehicle = self._sumo.vehicle
-            names = sorted(vehicle.getIDList())
-            getters = [vehicle.getLaneID, vehicle.getLanePosition, vehicle.getLateralLanePosition, vehicle.getSpeed]
-        lane = np.fromiter(map(self._lane_index.get, map(getters[0], names), repeat(-1)), np.int64, len(names))
-        near = lane >= 0
-        names = list(compress(names, near.tolist()))
-        rows = np.fromiter(map(self.fleet.__getitem__, names), np.int64, len(names))
-        front_m, offset_m, speed_mps = (np.fromiter(map(get, names), float, len(names)) for get in getters[1:])
-        self._history.append(Snapshot(time_s, rows, lane[near], front_m, offset_m, speed_mps))
-        return self._history[-1]
+        lane_by_name, getters = self._read_subscription() if self._subscribed else self._read_lanes()
+        names = sorted(lane_by_name)
+        rows, lane = (
+            np.fromiter(map(known.__getitem__, names), np.int64, len(names)) for known in (self.fleet, lane_by_name)
+        )
+        front_m, offset_m, speed_mps = (np.fromiter(map(get, names), float, len(names)) for get in getters)
+        self._history.append(state := (time_s, rows, lane, front_m, offset_m, speed_mps))
+        return Snapshot(*state)
 
     def frames(self, now: Snapshot) -> list[Frame]:
         """One frame per site."""
@@ -87,19 +91,28 @@ class Observer:
 
     def samples(self, period_s: tuple[float, float]) -> LaneSamples:
         """All that was recorded."""
-        count, history = len(self.fleet), self._history
-        traits = self.fleet.traits[:count]
-        columns = ("vehicle", "lane", "front_m", "offset_m", "speed_mps")
+        times_s, *columns = zip(*self._history, strict=True)
+        traits = self.fleet.traits[: len(self.fleet)]
         return LaneSamples(
             period_s,
             self.lane_ids,
-            self.fleet.names[:count],
+            self.fleet.names[: len(self.fleet)],
             traits["length_m"],
             traits["width_m"],
             traits["is_cav"],
-            np.repeat([past.time_s for past in history], [len(past.vehicle) for past in history]),
-            *(np.concatenate([getattr(past, column) for past in history]) for column in columns),
+            np.repeat(times_s, list(map(len, columns[0]))),
+            *map(np.concatenate, columns),
         )
+
+    def _read_lanes(self) -> Reading:
+        """Only the sites' lanes are asked, so vehicles elsewhere cost nothing."""
+        on_lanes = enumerate(map(self._vehicles_on, self.lane_ids))
+        return {name: lane for lane, names in on_lanes for name in names}, self._getters
+
+    def _read_subscription(self) -> Reading:
+        states, index = self._sumo.simulation.getContextSubscriptionResults(""), self._lane_index
+        near = {name: index[lane] for name, state in states.items() if (lane := state[tc.VAR_LANE_ID]) in index}
+        return near, [lambda name, key=key: states[name][key] for key in SUBSCRIBED[1:]]
 
     def _acceleration_mps2(self, now: Snapshot) -> Floats:
         """Since the last frame; 0 for a vehicle that is new."""
@@ -113,7 +126,7 @@ class Observer:
 
     def _frame(self, number: int, now: Snapshot, acceleration_mps2: Floats) -> Frame:
         site, road, fleet = self._sites[number], self._roads[number], self.fleet
-        here = road.inside[now.lane]
+        here = road.inside[now.lane] if len(self._sites) > 1 else slice(None)
         vehicle, lane = now.vehicle[here], now.lane[here]
         traits = fleet.traits.take(vehicle)
         came_from_ramp = fleet.from_ramp[:, number]
@@ -127,7 +140,7 @@ class Observer:
             x_m=road.x_m(lane, now.front_m[here], traits["length_m"]),
             y_m=y_m,
             lane=np.floor((y_m + LINE_TOLERANCE_M) / site.lane_width_m + 0.5).astype(np.int64),
-            speed_mps=now.speed_mps[here],
+            speed_mps=now.speed_mps[here].copy(),  # the record must not change if a plug-in writes to it
             acceleration_mps2=acceleration_mps2[here],
             length_m=traits["length_m"],
             width_m=traits["width_m"],
