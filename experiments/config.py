@@ -15,7 +15,7 @@ from controller.bqdom.settings import BqdomSettings
 from controller.channel import ChannelSettings
 from controller.hcld.settings import HcldSettings
 from resilience.settings import IndexSettings
-from sumo_networks import InputError, Scenario
+from sumo_networks import InputError, Model, Scenario
 from sumo_networks.settings import existing_file, parse_yaml, read_yaml, validated
 
 OPEN_SECTIONS = ("sumo_options", "plugin")  # their keys are not ours, and may hold dots
@@ -58,7 +58,9 @@ def load_settings(scenario: Path | None = None, changes: Mapping[str, Any] | Non
 
 def settings_from(values: Mapping[str, Any], file: Path) -> Settings:
     """Settings written in `file`, nested or with dotted keys. A path in them starts at the file's folder."""
-    values = with_changes({}, {key: value for key, value in values.items() if value is not None})
+    # A section may be left empty; a value may not.
+    sections = {name for name, default in Settings() if isinstance(default, Model | dict)}
+    values = with_changes({}, {key: value for key, value in values.items() if value is not None or key not in sections})
     if isinstance(values.get("sumocfg"), str):
         values["sumocfg"] = existing_file(file.parent / values["sumocfg"]).resolve()
     return validated(Settings, values, str(file))

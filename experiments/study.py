@@ -49,13 +49,21 @@ class Study(Model):
         cells = []
         for values in product(*self.vary.values()):
             settings = self.scenario.changed(dict(zip(self.vary, values, strict=True)), "vary")
-            cells.append(({key: settings.value(key) for key in self.vary}, settings))
+            setting = {key: _as_given(settings.value(key), value) for key, value in zip(self.vary, values, strict=True)}
+            cells.append((setting, settings))
         if len({repr(setting) for setting, _ in cells}) < len(cells):
             raise InputError("vary: a value is listed twice; write decimals with a point, as in [0.3, 0.6]")
         return cells
 
     def changed(self, changes: Mapping[str, Any]) -> "Study":
         return validated(Study, {**dict(self), **changes})
+
+
+def _as_given(value: Any, given: Any) -> Any:
+    """Of a whole section, only the keys that the study names."""
+    if not isinstance(given, dict):
+        return value
+    return {key: _as_given(value[key], part) for key, part in given.items()}
 
 
 def load_study(path: Path) -> Study:

@@ -1,6 +1,7 @@
 """Validated settings: the base model, and YAML reading with messages that name the key."""
 
 import difflib
+import re
 from collections.abc import Hashable, Mapping
 from pathlib import Path
 from typing import Annotated, Any, TypeVar
@@ -11,6 +12,7 @@ from pydantic import BaseModel, BeforeValidator, ConfigDict, ValidationError
 from sumo_networks.errors import InputError
 
 MAX_YAML_BYTES = 1_000_000
+ODD_SPACES = re.compile(r"[\t\xa0]")  # they come with text pasted from a page
 
 
 class Model(BaseModel):
@@ -78,19 +80,23 @@ def parse_yaml(text: str | bytes, source: str) -> Any:
         return yaml.load(text, _Loader)
     except yaml.MarkedYAMLError as error:
         line = f", line {error.problem_mark.line + 1}" if error.problem_mark else ""
-        raise InputError(f"{source}{line}: {error.problem}") from None
+        advice = (
+            "; indent and separate with plain spaces"
+            if ODD_SPACES.search(getattr(error.problem_mark, "buffer", None) or "")
+            else ""
+        )
+        raise InputError(f"{source}{line}: {error.problem}{advice}") from None
     except yaml.YAMLError:
         raise InputError(f"{source} is not UTF-8 text; save it as UTF-8") from None
 
 
 def read_yaml(path: Path) -> dict[str, Any]:
-    """The mapping in a YAML file; an empty file is an empty mapping."""
     if existing_file(path).stat().st_size > MAX_YAML_BYTES:
         raise InputError(f"{path} is over {MAX_YAML_BYTES:,} bytes, too large for a settings file")
     values = parse_yaml(path.read_bytes(), str(path))
-    if not isinstance(values, dict | None):
-        raise InputError(f"{path} must hold 'key: value' lines")
-    return values or {}
+    if not isinstance(values, dict):
+        raise InputError(f"{path} is empty, or holds no 'key: value' lines")
+    return values
 
 
 def existing_file(path: Path) -> Path:

@@ -8,6 +8,7 @@ lanes are numbered the same way: the target lane is 0 and the acceleration lane 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from enum import StrEnum
+from functools import cached_property
 from typing import Literal, Self
 
 import numpy as np
@@ -106,6 +107,11 @@ class MergeSite:
     @property
     def layout(self) -> Layout:
         return Layout(lane_width_m=self.lane_width_m, lanes=self.lanes, merge_start_m=0, merge_end_m=self.merge_end_m)
+
+    @cached_property
+    def lane_ends_m(self) -> dict[int, float]:
+        """How far each physical lane goes."""
+        return {place.number: place.end_m for place in sorted(self.places.values(), key=lambda place: place.end_m)}
 
     def exit_m(self, route: Sequence[str]) -> float:
         """Where a route leaves this stretch of mainline or ends on it; infinite if it drives through."""

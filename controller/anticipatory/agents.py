@@ -45,11 +45,7 @@ EXIT_NOTICE_M = 1000.0
 
 def lane_ends_m(site: MergeSite) -> Floats:
     """How far each mainline lane goes, and minus infinity for one lane more."""
-    ends_m = np.full(max(place.number for place in site.places.values()) + 2, -np.inf)
-    for place in site.places.values():
-        if place.number >= 0:
-            ends_m[place.number] = max(ends_m[place.number], place.end_m)
-    return ends_m
+    return np.array([site.lane_ends_m.get(lane, -np.inf) for lane in range(max(site.lane_ends_m) + 2)])
 
 
 def make_rules(settings: AnticipatorySettings, site: MergeSite, physics: Physics) -> Record:

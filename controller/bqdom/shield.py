@@ -7,6 +7,7 @@ It works on perceived vehicles and always assumes the benchmark's physics.
 import numpy as np
 
 from controller.bqdom.rule import rule_actions
+from controller.bqdom.view import perceive
 from controller.bqdom.world.humans import LOOK_EVERY_S
 from controller.bqdom.world.step import step
 from controller.bqdom.world.vehicles import ACTIONS, BENCHMARK
@@ -23,14 +24,16 @@ DEVIATING_CAVS = 3
 @compiled
 def _try(vehicles: Records, actions: Ints, blame: np.ndarray, enough: float) -> float:
     """The risk of a joint action, or `enough` or more. Adds to each CAV's `blame` for its near misses."""
-    risk, cavs = 0.0, len(actions)
-    # Nobody knows when a human will next look at the other lanes, so both extremes are tried.
-    for timer in (LOOK_EVERY_S, 0.0):
+    risk, cavs, no_noise = 0.0, len(actions), np.zeros((1, len(vehicles), 2))
+    # Nobody knows when a human will next look at the other lanes, so three moments of that cycle are tried.
+    for timer in (LOOK_EVERY_S, 0.6 * LOOK_EVERY_S, 0.2 * LOOK_EVERY_S):
         future = vehicles.copy()
         for car in future:
             car.timer = timer
         for ahead in range(LOOK_AHEAD_STEPS):
-            step(future, rule_actions(future, cavs) if ahead else actions, BENCHMARK)
+            # The rule gets no more than sensors would show, or it would dodge a lane change before it begins.
+            seen = perceive(future.reshape(1, -1), no_noise)[0]
+            step(future, rule_actions(seen, cavs) if ahead else actions, BENCHMARK)
             crashed = False
             for row in range(cavs):
                 car, share = future[row], CRASH * (LOOK_AHEAD_STEPS - ahead) * future[row].crashed

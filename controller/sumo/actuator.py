@@ -140,7 +140,11 @@ class Actuator:
         # A request names a lane by its index, and indices shift from edge to edge: it must end on this one.
         stays_on_edge = state.front_m + (state.speed_mps + SPEED_UP_MPS) * physics.interval_s < state.place.length_m
         at_dead_end = order.site.kind is Kind.PARALLEL and state.lane_id == order.site.acceleration_lanes[-1]
-        if f"{edge}_{target}" in order.site.places and (stays_on_edge or at_dead_end):
+        # Where a lane runs into its neighbor, SUMO carries an unfinished change on, unchecked, into the lane beyond.
+        reach_m = (state.speed_mps + SPEED_UP_MPS) * (physics.lane_change_s / 2 + physics.interval_s)
+        in_time = state.place.start_m + state.front_m + reach_m < order.site.lane_ends_m[state.place.number]
+        dead_end_ahead = order.site.kind is Kind.PARALLEL and state.place.number < 0
+        if f"{edge}_{target}" in order.site.places and (stays_on_edge or at_dead_end) and (in_time or dead_end_ahead):
             order.grip.request_lane(target, physics.interval_s - physics.step_s)
 
     def _write_receipt(self, order: _Order, before: _State, after: _State) -> None:

@@ -97,7 +97,7 @@ def lane_samples(
 
 def _times_s(table: Table) -> Floats:
     """Seconds, or with SUMO's -H, hh:mm:ss."""
-    if ":" not in str(table.rows["time"].iloc[0]):
+    if table.rows.empty or ":" not in str(table.rows["time"].iloc[0]):
         return table.numbers("time").round(3)
     text = table.text("time")
     table.refuse("time", ~text.str.fullmatch(r"(\d+:){2,3}\d+(\.\d+)?"), "is not a time")

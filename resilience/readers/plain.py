@@ -36,6 +36,11 @@ def plain_tracks(table: Table, layout: Layout, period_s: tuple[float, float] | N
     if table.rows.empty and period_s is None:
         raise InputError(f"{table.source} has no rows")
     vehicle, names = pd.factorize(table.text("vehicle"), sort=True)
+    if period_s is None:  # not one of our own runs, where SUMO tells such names apart
+        folded = names.str.normalize("NFKC").str.casefold().str.rstrip(".")
+        table.refuse(
+            "vehicle", folded.duplicated()[vehicle], "is also written in another case or form; use one spelling"
+        )
     time_s, x_m, y_m, speed_mps, length_m, width_m = (table.numbers(name) for name in COLUMNS if name != "vehicle")
     table.refuse("speed", (speed_mps < -1) | (speed_mps > MAX_SPEED_MPS), "is no speed in m/s")
     table.refuse("length", (length_m <= 0) | (length_m > 60), "is no vehicle length in m")

@@ -24,6 +24,7 @@ MAX_FILE_BYTES = 4_000_000_000
 HEADER_SEARCH_LINES = 50
 LONGEST_LINE = 100_000
 SEPARATORS = (",", ";", "\t", "|", " ")
+NUMBER = r"\s*-?[\d.,]+(?:[eE][-+]?\d+)?\s*"
 GROUPED = r"[-+]?\d{1,3}(?:%s\d{3})+(?:%s\d*)?"
 
 
@@ -159,12 +160,10 @@ def _find_header(path: Path, lines: list[str], known: set[str], headerless: list
             matches = len(known.intersection(map(column_key, cells)))
             if matches >= 3 and (separator != " " or 2 * matches > len(cells)):  # a title may use such words too
                 return number + 1, separator, cells
-            if (
-                cells
-                and len(cells) == len(headerless)
-                and all(re.fullmatch(r"\s*-?[\d.,]+\s*", cell) for cell in cells)
-            ):
-                return number, separator, headerless
+            filled = cells[:-1] if cells and not cells[-1].strip() else cells  # a trailing separator
+            numbers = sum(bool(re.fullmatch(NUMBER, cell)) for cell in cells)
+            if len(headerless) in (len(cells), len(filled)) and 2 * numbers > len(cells):
+                return number, separator, [*headerless, ""][: len(cells)]
     raise InputError(f"{path}: no header row found; expected columns such as time, vehicle, x, y, speed, length, width")
 
 

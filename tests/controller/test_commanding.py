@@ -11,7 +11,8 @@ from controller.hcld.strategy import RoHcld
 from resilience.delay import trip_outcomes
 from sumo_networks import Road
 from sumo_networks.build import build_network
-from sumo_networks.stage import TRIP_FILE
+from sumo_networks.stage import TRIP_FILE, stage_scenario
+from tests.networks import freeway
 from tests.support import drive, placed, scripted
 
 RAMP, MAIN, BESIDE = "ramp merge downstream", "upstream merge downstream", "merge downstream"
@@ -97,6 +98,21 @@ def test_a_speed_is_clipped_by_safety_and_humans_are_not_commanded(tmp_path):
     last = {receipt.vehicle: receipt for receipt in recording.receipts}
     assert (last["cav"].outcome, last["cav"].speed_mps) == ("clipped", pytest.approx(20, abs=0.05))
     assert (last["human"].outcome, recording.collisions) == ("refused: not a CAV of this site", 0)
+
+
+@pytest.mark.parametrize("step_s", [0.2, 1])
+def test_a_late_change_into_a_funnel_does_not_overshoot(tmp_path, step_s):
+    net = freeway(tmp_path / "own", "funnel")
+    scenario = placed(tmp_path, [("merger", "cav", "ramp merge down", 0, 100, 20)], net, step_s=step_s)
+
+    end_m = stage_scenario(scenario).sites[0].merge_end_m
+
+    def script(frame):
+        late = (frame.front_m > end_m - 35).any()
+        return [Command("merger", frame.next_s, lane=0 if late else None, hold_lane=True)]
+
+    tracks = drive(tmp_path, scenario, scripted(script))[1].scorer.tracks
+    assert (tracks.lane.min(), tracks.lane.max()) == (-1, 0)
 
 
 def test_a_lane_that_does_not_exist_is_refused(tmp_path):

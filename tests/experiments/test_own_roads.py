@@ -62,12 +62,11 @@ def check_against_sumo(run, net, end_s):
     return compared
 
 
-@pytest.mark.parametrize("strategy", ["ro-hcld"])
 @pytest.mark.parametrize("road", ROADS)
-def test_mixed_traffic_is_controlled_and_counted(tmp_path, road, strategy):
+def test_mixed_traffic_is_controlled_and_counted(tmp_path, road):
     kind, shape, traffic = ROADS[road]
     net = freeway(tmp_path / "own", kind, **shape)
-    run, result = simulate(tmp_path, strategy, BRIEF, with_traffic(net, **traffic))
+    run, result = simulate(tmp_path, "ro-hcld", BRIEF, with_traffic(net, **traffic))
     assert result["outcomes"]["collisions"] == 0 and result["outcomes"]["plan_share"] > 0.2
     assert check_against_sumo(run, net, 200) > 12
     assert not [row for row in run_files.read_trace(run) if "exit" in row["vehicle"]]

@@ -34,7 +34,10 @@ def test_yaml_as_people_save_it(tmp_path, text, encoding):
         ("traffic: {vc: nan}", "finite"),
         ("traffic: {vc: yes}", "valid number"),
         ("warmup_s: 1\nwarmup_s: 2", "line 2: warmup_s is given twice"),
-        ("road:\n\tlanes: 2", "line 2"),
+        ("road:\n\tlanes: 2", "line 2.*plain spaces"),
+        ("warmup_s:\xa01\nroad: {}", "plain spaces"),
+        ("traffic.vc:", "traffic.vc: Input should be a valid number"),
+        ("", "is empty"),
         ("- 1", "key: value"),
         ("duration_s: 1e9", "less than or equal to 86400"),
         ("sumocfg: gone.sumocfg", "gone.sumocfg: no such file"),
@@ -93,6 +96,11 @@ def test_runs_that_cannot_differ_share_a_key(key, distinct):
     names = ("noncooperative", "iuo-cld", "ro-hcld")
     arms = plan_arms(Study(strategies=names, vary={key: [0.3, 0.7]}))
     assert [len({arm.key for arm in arms if arm.recipe.strategy.name == name}) for name in names] == distinct
+
+
+def test_a_varied_section_is_labeled_by_the_keys_given():
+    cells = Study(vary={"traffic": [{"vc": "1", "hdv": {"model": "IDM"}}, {}]}).cells()
+    assert [setting for setting, _ in cells] == [{"traffic": {"vc": 1.0, "hdv": {"model": "IDM"}}}, {"traffic": {}}]
 
 
 def test_the_reference_names_every_setting():

@@ -68,8 +68,10 @@ def test_a_table_as_people_save_it(read_text, form):
         (CLEAN.encode("utf-16"), "not UTF-8"),
         (HEADER, "no rows"),
         ("", "no header row"),
+        (CLEAN.replace("1.0,merger", "1.0,Merger"), "also written in another case"),
+        ("\n".join(["1,2,3,4,n/a" + ",1" * 13, "1" + ",1" * 17]), "line 1: Local_X is not a number"),
     ],
-    ids=range(10),
+    ids=range(12),
 )
 def test_a_bad_table_is_named_with_its_cause(read_text, text, cause):
     with pytest.raises(InputError, match=cause):
