@@ -30,7 +30,7 @@ def make_room(agents: Records, order: Ints, rules: Record, lane_speed: float) ->
 
 @compiled
 def let_in(agents: Records, rules: Record) -> None:
-    """A CAV that is not getting past a merger on the acceleration lane drops back, or the two would block each other."""
+    """A CAV that is not getting past a merger on the acceleration lane drops back, or each would block the other."""
     for merger in agents:
         if merger.merging and merger.x > 0:
             for agent in agents:

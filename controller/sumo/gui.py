@@ -1,5 +1,6 @@
 """Watching a run in sumo-gui."""
 
+import xml.etree.ElementTree as ET
 from collections.abc import Iterator
 from contextlib import contextmanager
 from itertools import islice
@@ -8,7 +9,7 @@ from pathlib import Path
 from controller.sumo.connection import Sumo, over_socket
 from controller.sumo.loop import ControlLoop
 from sumo_networks import MergeSite
-from sumo_networks.xml_files import add, document, to_bytes
+from sumo_networks.xml_files import add, to_bytes
 
 VIEW = "View #0"
 VIEW_FILE = "view.xml"
@@ -23,9 +24,10 @@ COLORS = {
 
 @contextmanager
 def open_window(config: Path, site: MergeSite, delay_ms: int) -> Iterator[Sumo]:
-    root = document("viewsettings", "viewsettings_file")
+    root = ET.Element("viewsettings")  # declares no schema: SUMO's own forbids the parts of a scheme
     scheme = add(root, "scheme", name="real world")
     add(scheme, "background", backgroundColor="214,226,208")
+    add(scheme, "edges", laneShowBorders=True)
     add(scheme, "vehicles", vehicleQuality=2, vehicle_exaggeration=1.6)
     (config.parent / VIEW_FILE).write_bytes(to_bytes(root))
     options = ["--start", "--quit-on-end", f"--delay={delay_ms}", f"--gui-settings-file={VIEW_FILE}"]

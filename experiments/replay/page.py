@@ -52,7 +52,8 @@ def _story(merge: Merge) -> Iterator[str]:
     if plan := decision.get("plan"):
         yield (
             f"At {decision['time_s']:g} s the equilibrium was {decision['equilibrium']}. The plan was to move over at "
-            f"{plan['move_s']:g} s and {plan['move_speed_mps']:.1f} m/s; it was under way at {event['start_s'] + STEP_S:g} s."
+            f"{plan['move_s']:g} s and {plan['move_speed_mps']:.1f} m/s; "
+            f"it was under way at {event['start_s'] + STEP_S:g} s."
         )
     outcomes = merge.commands.loc[merge.commands["vehicle"] == event["vehicle"], "outcome"].value_counts()
     counts = "; ".join(f"{count} {outcome}" for outcome, count in outcomes.items())

@@ -4,6 +4,7 @@ import os
 import signal
 from pathlib import Path
 
+import numpy as np
 import pytest
 from matplotlib.image import imread
 
@@ -91,6 +92,7 @@ def test_the_window_is_centered_on_the_merge_and_shows_each_role(config, display
     assert seen == set(COLORS.values())
     assert -150 < left < 0 and 320 < right < 450
     red, green, blue = imread(tmp_path / "view.png")[..., :3].T
+    assert np.median(red) == pytest.approx(214 / 255)  # our view settings were accepted
     assert ((red > 0.8) & (abs(green - 0.5) < 0.15) & (blue < 0.1)).sum() > 20  # the merging vehicle
 
 
