@@ -21,6 +21,7 @@ AGENT = np.dtype(
         ("commandable", "?"),
         ("from_ramp", "?"),
         ("merging", "?"),  # has yet to begin its move into the mainline
+        ("at_leisure", "?"),
         ("steered", "?"),  # its lane is ours to choose
         ("may_go_left", "?"),
         ("may_go_right", "?"),
@@ -31,6 +32,7 @@ AGENT = np.dtype(
         ("next_speed", "f8"),
         ("cap", "f8"),  # infinite: none
         ("new_lane", "i8"),
+        ("behind_truck", "?"),
         ("ready", "?"),
         ("yielding", "?"),
     ],
@@ -41,6 +43,9 @@ CENTERED_M = 0.05
 # SUMO keeps the choice of lane this near to a lane's end or the vehicle's exit: only it knows the route.
 LANE_END_NOTICE_M = 400.0
 EXIT_NOTICE_M = 1000.0
+STEERED_M = (1000.0, 400.0)  # before and after the acceleration lane
+LONGEST_CAR_M = 7.5  # a truck is not sent into the fast lanes
+SHORTEST_SAMPLE_M = 300.0
 
 
 def lane_ends_m(site: MergeSite) -> Floats:
@@ -64,6 +69,21 @@ def make_rules(settings: AnticipatorySettings, site: MergeSite, physics: Physics
 
 
 @compiled
+def in_soft_zone(agent: Record, rules: Record) -> bool:
+    return -rules.soft_before_m < agent.x < rules.merge_end + rules.soft_after_m
+
+
+@compiled
+def _lane_flow(agents: Records, rules: Record, lane: Ints) -> float:
+    """Vehicles per second and mainline lane."""
+    total, first, last = 0.0, np.inf, -np.inf
+    for row, agent in enumerate(agents):
+        if lane[row] >= 0 and in_soft_zone(agent, rules):
+            total, first, last = total + agent.speed, min(first, agent.x), max(last, agent.x)
+    return total / (rules.lanes * max(SHORTEST_SAMPLE_M, last - first))
+
+
+@compiled
 def describe(
     agents: Records,
     rules: Record,
@@ -77,7 +97,10 @@ def describe(
     to_merge: Bools,
 ) -> None:
     """Fill in what is known before planning, from the frame's arrays."""
+    flow = _lane_flow(agents, rules, lane)
     for row, agent in enumerate(agents):
+        # Calm driving costs the extra headway, times the chance of a leader that near. Dense traffic cannot afford it.
+        agent.at_leisure = max(0.0, rules.approach_s - agent.headway) ** 2 * flow < rules.affordable_s
         agent.y, agent.is_cav, agent.commandable, agent.from_ramp = (
             y[row],
             is_cav[row],
@@ -91,7 +114,15 @@ def describe(
             least = rules.speed_limit + rules.ramp_eagerness_mps if agent.from_ramp else 0.0
             agent.free_speed = max(least, agent.top_speed + rules.human_eagerness_mps * (not agent.from_ramp))
         through = lane[row] >= 0 and not agent.from_ramp and exit_at[row] - agent.x > EXIT_NOTICE_M
-        if rules.lane_choice and agent.commandable and through:
+        near = -STEERED_M[0] < agent.x < rules.merge_end + STEERED_M[1]
+        if (
+            rules.lane_choice
+            and agent.commandable
+            and agent.at_leisure
+            and through
+            and near
+            and agent.length < LONGEST_CAR_M
+        ):
             agent.steered = agent.x + LANE_END_NOTICE_M < ends[agent.lane]
             if agent.steered and abs(agent.y - agent.lane * rules.lane_width) < CENTERED_M:
                 agent.may_go_left = agent.x + LANE_END_NOTICE_M < ends[agent.lane + 1]

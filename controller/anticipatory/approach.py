@@ -4,11 +4,13 @@ import math
 
 import numpy as np
 
+from controller.anticipatory.agents import LONGEST_CAR_M, in_soft_zone
 from controller.following import bumper_gap, following_speed, free_speed_after
 from resilience.compiled import compiled
 from resilience.ttc import Record, Records
 
 OVERLAPPING_LANES = 0.85  # a vehicle this near, sideways, is in the lane or on its way in
+QUEUE_M = 250.0
 HUMAN_EASING_MPS = 0.45  # by how much a human may fall short of its speed in one step
 
 
@@ -28,14 +30,18 @@ def approach_softly(agents: Records, rules: Record) -> None:
     for at, row in enumerate(order):
         agent, leaders = agents[row], 0
         agent.next_speed = free_speed_after(agent, rules.interval)
-        in_zone = -rules.soft_before_m < agent.x < rules.merge_end + rules.soft_after_m
+        is_soft = agent.commandable and agent.at_leisure and in_soft_zone(agent, rules)
         for before in order[:at][::-1]:
             other = agents[before]
             inside = abs(other.y - agent.y) < OVERLAPPING_LANES * rules.lane_width
             if inside:
                 agent.next_speed = min(agent.next_speed, following_speed(agent, other, rules.interval, rules.lead))
             if inside or (other.new_lane == agent.new_lane and not agent.merging and not other.merging):
-                if in_zone and agent.commandable and not agent.from_ramp:  # ramp vehicles have lost enough
+                # A cap takes away SUMO's wish to overtake, so the queue behind a truck gets none.
+                agent.behind_truck |= (
+                    other.length > LONGEST_CAR_M or other.behind_truck
+                ) and other.x - agent.x < QUEUE_M
+                if is_soft and not agent.behind_truck and not agent.from_ramp:  # ramp vehicles have lost enough
                     agent.cap = min(agent.cap, soft_speed(agent, other, rules))
                 leaders += 1
                 if leaders == 2 or other.y == agent.y:

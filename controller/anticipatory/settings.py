@@ -1,4 +1,4 @@
-"""Settings of the anticipatory strategy. The numbers in experiments/tuning.py's ranges were found by it."""
+"""Settings of the anticipatory strategy. Those that experiments/tuning.py names were found by it."""
 
 from pydantic import Field
 
@@ -27,6 +27,7 @@ class AnticipatorySettings(Model):
     # Motion.
     approach_s: float = Field(2.36, ge=0.5, le=4)
     approach_margin_m: float = Field(2.0, ge=0, le=30)
+    affordable_s: float = Field(0.43, ge=0, le=10)
     soft_before_m: float = Field(600.0, ge=0, le=2000)
     soft_after_m: float = Field(200.0, ge=0, le=2000)
     decel_mps2: float = Field(2.0, ge=0.3, le=3.5)

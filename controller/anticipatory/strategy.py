@@ -18,6 +18,7 @@ from resilience.ttc import Record, Records
 from sumo_networks import MergeSite
 
 SETTLE_S = 5.0  # between one vehicle's choices of lane
+RESERVE_S = 5.5  # of the acceleration lane, at the speed limit, are always left for finding a gap
 
 
 @compiled
@@ -45,6 +46,8 @@ class Anticipatory(Strategy):
     def __init__(self, site: MergeSite, parameters: AnticipatorySettings, rng: np.random.Generator) -> None:
         super().__init__(site, parameters, rng)
         self._ends_m = lane_ends_m(site)
+        reserve_m = RESERVE_S * site.speed_limit_mps
+        self._hold_until_m = min(parameters.hold_share * site.merge_end_m, site.merge_end_m - reserve_m)
         self._rules: Record = None
         self._moves: dict[str, tuple[int, float]] = {}  # the lane that a vehicle was sent to, and until when
         self._sent_in: set[str] = set()
@@ -66,7 +69,7 @@ class Anticipatory(Strategy):
                 self._sent_in.add(name)
             elif is_merging:
                 # Ready without a gap, or far along the lane: SUMO's own search for a gap takes over.
-                if not ready and x_m < self.parameters.hold_share * self.site.merge_end_m:
+                if not ready and x_m < self._hold_until_m:
                     commands.append(Command(name, until_s, hold_lane=True, role="merging"))
             elif steered or cap_mps is not None:
                 target = new_lane if new_lane != lane and name not in self._moves else None

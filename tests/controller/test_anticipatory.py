@@ -38,6 +38,23 @@ def test_a_cav_eases_off_where_krauss_would_still_close_in():
     assert not commands(*pair, lane_choice=False, soft_approach=False)
 
 
+def test_it_leaves_cavs_alone_behind_a_truck_and_in_traffic_that_needs_their_short_headways():
+    def capped(headway_s, truck_m=4.5):
+        frame = make_frame(
+            *[(f"{lane}.{row}", lane, 60 * row, 32 - row, True) for lane in range(3) for row in range(6)]
+        )
+        frame.headway_s[:], frame.length_m[frame.x_m == 300] = headway_s, truck_m
+        decision = Anticipatory(built_in_site(), AnticipatorySettings(), None).step(frame)
+        return sum(command.cap_mps is not None for command in decision.commands)
+
+    assert capped(1.6) > 10 and capped(1.0) == capped(1.6, truck_m=16) == 0
+
+
+def test_on_a_short_lane_a_merger_is_never_held():
+    frame = make_frame(("merger", -1, 15, 18, True), ("behind", 0, -100, 31, False))
+    assert not Anticipatory(built_in_site(acceleration_lane_m=150), AnticipatorySettings(), None).step(frame).commands
+
+
 @given(
     st.lists(
         st.tuples(st.integers(-1, 2), st.floats(-800, 700), st.floats(0, 40), st.booleans()), min_size=1, max_size=25
