@@ -102,7 +102,7 @@ def audit(results: Results) -> pd.DataFrame:
             "Merges excluded": f"{total['excluded_events']:,.0f}",
             "CAV merges by own plan": _share(carried, total["cav_merges"]),
             "Commands refused": _share(total["refused_commands"], total["commands"]),
-            "Speeds overridden by SUMO": _share(total["clipped_commands"], total["commands"]),
+            "Commands clipped by SUMO": _share(total["clipped_commands"], total["commands"]),
             "Collisions": f"{total['collisions']:,.0f}",
             "Teleports": f"{total['teleports']:,.0f}",
             "Stuck vehicles": f"{total['stuck']:,.0f}",

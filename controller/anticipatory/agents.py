@@ -101,12 +101,8 @@ def describe(
     for row, agent in enumerate(agents):
         # Calm driving costs the extra headway, times the chance of a leader that near. Dense traffic cannot afford it.
         agent.at_leisure = max(0.0, rules.approach_s - agent.headway) ** 2 * flow < rules.affordable_s
-        agent.y, agent.is_cav, agent.commandable, agent.from_ramp = (
-            y[row],
-            is_cav[row],
-            commandable[row],
-            from_ramp[row],
-        )
+        agent.y, agent.from_ramp = y[row], from_ramp[row]
+        agent.is_cav, agent.commandable = is_cav[row], commandable[row]
         agent.merging = to_merge[row] and agent.y < CENTERED_M - rules.lane_width
         agent.lane = agent.new_lane = 0 if to_merge[row] else min(lane[row], len(ends) - 2)
         agent.top_speed, agent.cap = agent.free_speed, np.inf
@@ -114,16 +110,14 @@ def describe(
             least = rules.speed_limit + rules.ramp_eagerness_mps if agent.from_ramp else 0.0
             agent.free_speed = max(least, agent.top_speed + rules.human_eagerness_mps * (not agent.from_ramp))
         through = lane[row] >= 0 and not agent.from_ramp and exit_at[row] - agent.x > EXIT_NOTICE_M
-        near = -STEERED_M[0] < agent.x < rules.merge_end + STEERED_M[1]
-        if (
-            rules.lane_choice
-            and agent.commandable
-            and agent.at_leisure
-            and through
-            and near
-            and agent.length < LONGEST_CAR_M
-        ):
-            agent.steered = agent.x + LANE_END_NOTICE_M < ends[agent.lane]
-            if agent.steered and abs(agent.y - agent.lane * rules.lane_width) < CENTERED_M:
-                agent.may_go_left = agent.x + LANE_END_NOTICE_M < ends[agent.lane + 1]
-                agent.may_go_right = agent.lane > 0 and agent.x + LANE_END_NOTICE_M < ends[agent.lane - 1]
+        if rules.lane_choice and agent.commandable and agent.at_leisure and through:
+            _open_lanes(agent, rules, ends)
+
+
+@compiled
+def _open_lanes(agent: Record, rules: Record, ends: Floats) -> None:
+    if -STEERED_M[0] < agent.x < rules.merge_end + STEERED_M[1] and agent.length < LONGEST_CAR_M:
+        agent.steered = agent.x + LANE_END_NOTICE_M < ends[agent.lane]
+        if agent.steered and abs(agent.y - agent.lane * rules.lane_width) < CENTERED_M:
+            agent.may_go_left = agent.x + LANE_END_NOTICE_M < ends[agent.lane + 1]
+            agent.may_go_right = agent.lane > 0 and agent.x + LANE_END_NOTICE_M < ends[agent.lane - 1]

@@ -38,9 +38,8 @@ def approach_softly(agents: Records, rules: Record) -> None:
                 agent.next_speed = min(agent.next_speed, following_speed(agent, other, rules.interval, rules.lead))
             if inside or (other.new_lane == agent.new_lane and not agent.merging and not other.merging):
                 # A cap takes away SUMO's wish to overtake, so the queue behind a truck gets none.
-                agent.behind_truck |= (
-                    other.length > LONGEST_CAR_M or other.behind_truck
-                ) and other.x - agent.x < QUEUE_M
+                if other.x - agent.x < QUEUE_M:
+                    agent.behind_truck |= other.length > LONGEST_CAR_M or other.behind_truck
                 if is_soft and not agent.behind_truck and not agent.from_ramp:  # ramp vehicles have lost enough
                     agent.cap = min(agent.cap, soft_speed(agent, other, rules))
                 leaders += 1
