@@ -49,18 +49,19 @@ class Channel:
         return frame
 
     def send(self, decision: Decision, frame: Frame) -> Decision:
-        """Post `decision`, and return what arrives now. A command keeps the duration it was given."""
+        """Post `decision`, and return what arrives now. A command is put off, not cut short."""
         interval_s = frame.physics.interval_s
         # Commands act at control steps; rounding at random keeps the mean delay exact.
         steps = (2 * self._settings.delay_s + self._settings.computation_s) / interval_s
         late_s = math.floor(steps + self._rng.random()) * interval_s
+        longest_s = math.ceil(steps - 1e-9) * interval_s  # or an early command lapses before a late one comes
         arrives = self._arrives(len(decision.commands) + 1)
         commands = [
-            command._replace(until_s=command.until_s + late_s)
+            command._replace(until_s=command.until_s + longest_s)
             for command, kept in zip(decision.commands, arrives[1:], strict=True)
             if kept
         ]
-        signal = decision.signal and decision.signal._replace(until_s=decision.signal.until_s + late_s)
+        signal = decision.signal and decision.signal._replace(until_s=decision.signal.until_s + longest_s)
         self._in_flight.append((frame.time_s + late_s, Decision(commands, signal=signal if arrives[0] else None)))
         due = [posted for due_s, posted in self._in_flight if due_s < frame.time_s + 1e-6]
         self._in_flight = [item for item in self._in_flight if item[0] >= frame.time_s + 1e-6]

@@ -56,10 +56,6 @@ class Frame:
     def front_m(self) -> Floats:
         return self.x_m + self.length_m / 2
 
-    @property
-    def rear_m(self) -> Floats:
-        return self.x_m - self.length_m / 2
-
     def in_lane(self, lane: int) -> Ints:
         """The vehicles of one lane, the front one first."""
         members = np.flatnonzero(self.lane == lane)

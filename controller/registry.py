@@ -50,13 +50,15 @@ class StrategySpec:
         location, _, class_name = self.target.rpartition(":")
         try:
             if location.endswith(".py"):
-                found = getattr(_private_module(location, self.source), class_name)
+                found = vars(_private_module(location, self.source)).get(class_name)
             else:
                 found = EntryPoint(self.name, self.target, ENTRY_POINT_GROUP).load()
         except Exception as error:
             raise InputError(f"strategy {self.name} does not load: {type(error).__name__}: {error}") from error
         if not (isinstance(found, type) and issubclass(found, Strategy) and issubclass(found.Parameters, Model)):
-            raise InputError(f"strategy {self.name} must be a controller.Strategy whose Parameters is a Model")
+            raise InputError(
+                f"{location} has no {class_name} that is a controller.Strategy whose Parameters is a Model"
+            )
         return found
 
     def parameters(self, settings: Mapping[str, Any]) -> Model:

@@ -52,6 +52,15 @@ class Decision:
     trace: list[dict[str, Any]] = field(default_factory=list)  # rows of plain values, stored as JSON
     signal: Signal | None = None
 
+    def check(self) -> None:
+        for name, items, kind in (("commands", self.commands, Command), ("trace", self.trace, dict)):
+            if not isinstance(items, list | tuple) or not all(isinstance(item, kind) for item in items):
+                raise TypeError(f"a Decision's {name} must be a list of {kind.__name__}s")
+        if not isinstance(self.signal, Signal | None):
+            raise TypeError("a Decision's signal must be a Signal")
+        for command in self.commands:
+            command.check()
+
 
 class Strategy:
     """One object per controlled site and run. Subclasses override `step`."""

@@ -58,6 +58,8 @@ def load_settings(scenario: Path | None = None, changes: Mapping[str, Any] | Non
 
 def settings_from(values: Mapping[str, Any], file: Path) -> Settings:
     """Settings written in `file`, nested or with dotted keys. A path in them starts at the file's folder."""
+    if {"strategies", "vary"} & set(values):
+        raise InputError(f"{file} is a study file; give it to rampwise sweep")
     # A section may be left empty; a value may not.
     sections = {name for name, default in Settings() if isinstance(default, Model | dict)}
     values = with_changes({}, {key: value for key, value in values.items() if value is not None or key not in sections})
@@ -85,8 +87,10 @@ def with_changes(values: Mapping[str, Any], changes: Mapping[str, Any]) -> dict[
             section = section.setdefault(name, {})
             if not isinstance(section, dict):
                 raise InputError(f"{key}: {name} is a single value, not a section")
-        both_sections = isinstance(value, dict) and isinstance(section.get(last), dict)
-        section[last] = {**section[last], **value} if both_sections else value
+        if isinstance(value, dict) and isinstance(section.setdefault(last, {}), dict):
+            is_open = str(key).startswith(OPEN_SECTIONS)
+            value = {**section[last], **value} if is_open else with_changes(section[last], value)
+        section[last] = value
     return result
 
 

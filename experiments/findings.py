@@ -100,7 +100,7 @@ def audit(results: Results) -> pd.DataFrame:
             "Achieved CAV share": _share(cavs, total["vehicles"]),
             "Merges scored": f"{total['events']:,.0f}",
             "Merges excluded": f"{total['excluded_events']:,.0f}",
-            "CAV merges by own plan": _share(carried, total["cav_merges"]),
+            "CAV merges by own plan": _share(carried, total["cav_merges"] * runs["plan_share"].notna().any()),
             "Commands refused": _share(total["refused_commands"], total["commands"]),
             "Commands clipped by SUMO": _share(total["clipped_commands"], total["commands"]),
             "Collisions": f"{total['collisions']:,.0f}",

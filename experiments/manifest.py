@@ -2,6 +2,7 @@
 
 import json
 from collections import defaultdict
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
@@ -90,21 +91,30 @@ def _require_same_study(earlier: Manifest, settings: dict[str, Any], vary: list[
 
 
 def _require_current(earlier: Manifest, kept: list[Entry], arms: list[Arm], folder: Path) -> None:
-    if not kept:
-        return
-    inputs = {entry["inputs"] for entry in earlier["runs"]}
-    files_changed = any(
-        arm.recipe.settings.sumocfg and arm.recipe.stage.digest not in inputs and "sumocfg" not in arm.setting
-        for arm in arms
-    )
-    stored = [(arm, earlier["scenarios"].get(_text(arm.setting))) for arm in arms]
-    options_changed = any(found and found["sumo_options"] != arm.recipe.stage.options for arm, found in stored)
-    if earlier["versions"] != versions() or files_changed or options_changed:
+    """Runs that the request does not name stay as they are, so they must be comparable with the new ones."""
+    if kept and (change := next(_changes(earlier, kept, arms), None)):
         raise InputError(
-            f"{folder} has runs of {kept[0]['strategy']} from other input files, another step length "
-            "or another version; "
-            "ask for all of its strategies and values again, or choose another --out"
+            f"{folder} has runs made with {change}; ask for all of its strategies and values again, "
+            "or choose another --out"
         )
+
+
+def _changes(earlier: Manifest, kept: list[Entry], arms: list[Arm]) -> Iterator[str]:
+    if earlier["versions"] != versions():
+        yield "another version"
+    inputs, sources = (
+        {entry["inputs"] for entry in earlier["runs"]},
+        {entry["strategy"]: entry["source"] for entry in kept},
+    )
+    for arm in arms:
+        entry, stage = arm.entry(0), arm.recipe.stage
+        if sources.get(entry["strategy"], entry["source"]) != entry["source"]:
+            yield f"an earlier {entry['strategy']}"
+        if arm.recipe.settings.sumocfg and stage.digest not in inputs and "sumocfg" not in arm.setting:
+            yield "other input files"
+        options = earlier["scenarios"].get(_text(arm.setting), {}).get("sumo_options", dict(stage.options))
+        if difference := _first_difference(options, dict(stage.options), "sumo_options."):
+            yield difference
 
 
 def _first_difference(stored: dict[str, Any], asked: dict[str, Any], prefix: str = "") -> str:

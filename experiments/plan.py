@@ -33,6 +33,7 @@ class Arm:
             "strategy": name,
             "seed": seed,
             "setting": self.setting,
+            "source": self.recipe.strategy.digest[:12],  # of a plug-in or a checkpoint
             "inputs": self.recipe.stage.digest,
             "folder": f"{slug}-{self.key}-seed{seed}",
         }

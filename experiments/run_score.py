@@ -49,6 +49,7 @@ def score_run(recording: Recording, sites: Sequence[MergeSite], settings: Settin
         for vehicle in analysis.events.query("is_cav == 1 and excluded != 'warm-up'")["vehicle"]
     }
     carried = {(row["site"], row.get("vehicle")) for row in recording.trace if row.get("result") == "carried"}
+    plans = any(row.get("kind") == "outcome" for row in recording.trace)  # not every strategy makes them
     outcomes = {
         **trips,
         "collisions": recording.collisions,
@@ -57,7 +58,7 @@ def score_run(recording: Recording, sites: Sequence[MergeSite], settings: Settin
         "achieved_cav_share": recording.cavs / len(recording.origins) if recording.origins else None,
         "optimizations": len(recording.timings_s.get("optimization", ())),
         "cav_merges": len(cav_merges),
-        "plan_share": len(cav_merges & carried) / len(cav_merges) if cav_merges else None,
+        "plan_share": len(cav_merges & carried) / len(cav_merges) if cav_merges and plans else None,
         "commands": len(recording.receipts),
         "refused_commands": sum(receipt.outcome.startswith("refused") for receipt in recording.receipts),
         "clipped_commands": sum(receipt.outcome == "clipped" for receipt in recording.receipts),

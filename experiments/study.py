@@ -8,7 +8,7 @@ from typing import Any, Self
 
 from pydantic import Field, model_validator
 
-from experiments.config import Settings, load_settings, settings_from
+from experiments.config import Settings, load_settings, settings_from, with_changes
 from sumo_networks import InputError, Model
 from sumo_networks.settings import Names, read_yaml, validated
 
@@ -23,7 +23,7 @@ class Study(Model):
     """The first strategy is the baseline."""
 
     scenario: Settings = Settings()
-    strategies: Names = Field(DEFAULT_STRATEGIES, min_length=1)
+    strategies: Names = DEFAULT_STRATEGIES
     seeds: int = Field(10, ge=1)
     first_seed: int = Field(1, ge=0)
     vary: dict[str, list[Any]] = Field(default_factory=dict)
@@ -32,8 +32,8 @@ class Study(Model):
 
     @model_validator(mode="after")
     def _check_size(self) -> Self:
-        if len(set(self.strategies)) < len(self.strategies):
-            raise ValueError("strategies: one is named twice")
+        if not self.strategies or len(set(self.strategies)) < len(self.strategies):
+            raise ValueError("strategies: name one or more, and none twice")
         if empty := [key for key, values in self.vary.items() if not values]:
             raise ValueError(f"vary.{empty[0]} has no values")
         cells = math.prod(map(len, self.vary.values()))
@@ -63,7 +63,8 @@ def _as_given(value: Any, given: Any) -> Any:
     """Of a whole section, only the keys that the study names."""
     if not isinstance(given, dict):
         return value
-    return {key: _as_given(value[key], part) for key, part in given.items()}
+    nested = given if given.keys() <= value.keys() else with_changes({}, given)  # from dotted keys
+    return {key: _as_given(value[key], part) for key, part in nested.items()}
 
 
 def load_study(path: Path) -> Study:
@@ -73,6 +74,8 @@ def load_study(path: Path) -> Study:
         if str(path) not in bundled:
             raise InputError(f"{path}: no such file; the bundled studies are {', '.join(bundled)}")
         path = bundled[str(path)]
+    if path.suffix.lower() == ".sumocfg":
+        raise InputError(f"{path} is a scenario; give it to rampwise compare, or name it in a study file")
     values = read_yaml(path)
     scenario = values.get("scenario") or {}
     if isinstance(scenario, str):

@@ -16,6 +16,7 @@ from experiments.files import write_json
 from experiments.manifest import extend
 from experiments.plan import Arm, digest, plan_arms
 from experiments.progress import StudyProgress
+from experiments.report.html import REPORT
 from experiments.report.page import write_report
 from experiments.results import Results
 from experiments.run import Job
@@ -65,7 +66,7 @@ def run_study(study: Study, folder: Path, machinery: Machinery | None = None, re
                 dispatch(executor, _jobs(missing, study, machinery), machinery.patience_s, progress)
         results = Results(folder)
         results.write_tables()
-        if report:
+        if report or (folder / REPORT).exists():
             write_report(results)
     return results
 

@@ -101,5 +101,5 @@ def read_yaml(path: Path) -> dict[str, Any]:
 
 def existing_file(path: Path) -> Path:
     if not path.is_file():
-        raise InputError(f"{path}: no such file")
+        raise InputError(f"{path} is a folder; give a file" if path.is_dir() else f"{path}: no such file")
     return path

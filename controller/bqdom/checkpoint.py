@@ -41,7 +41,7 @@ def parse_checkpoint(data: bytes, source: str) -> Checkpoint:
         record = dict(json.loads(arrays.pop(RECORD).tobytes()))
         version, digest = int(record["format"]), record.pop("sha256")
     except (SafetensorError, KeyError, TypeError, ValueError):
-        raise InputError(f"{source} is damaged, or is not a rampwise checkpoint") from None
+        raise InputError(f"{source} is damaged, or is not a checkpoint like a training's policy{SUFFIX}") from None
     if version > FORMAT:
         raise InputError(f"{source} has format {version}, from a later rampwise; upgrade to open it")
     if digest != _digest(arrays, record) or not all(np.isfinite(array).all() for array in arrays.values()):

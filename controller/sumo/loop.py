@@ -9,7 +9,7 @@ from typing import Any
 from controller.channel import Channel, ChannelSettings
 from controller.errors import StrategyError
 from controller.frame import Frame
-from controller.strategy import Command, Decision, Strategy
+from controller.strategy import Decision, Strategy
 from controller.sumo.actuator import Actuator, Receipt
 from controller.sumo.connection import Sumo
 from controller.sumo.observer import Observer, Snapshot
@@ -162,10 +162,9 @@ class ControlLoop:
 def _decide(strategy: Strategy, frame: Frame) -> Decision:
     try:
         decision = strategy.step(frame)
-        if not isinstance(decision, Decision) or not all(isinstance(item, Command) for item in decision.commands):
-            raise TypeError("step() must return a Decision that holds Commands")
-        for command in decision.commands:
-            command.check()
+        if not isinstance(decision, Decision):
+            raise TypeError("step() must return a Decision")
+        decision.check()
     except (Exception, SystemExit) as error:
         own = [call for call in traceback.extract_tb(error.__traceback__) if call.name == "step"]
         where = f" ({own[-1].filename}, line {own[-1].lineno})" if own else ""

@@ -1,6 +1,5 @@
 """Figures of training and evaluation."""
 
-from collections.abc import Mapping
 from pathlib import Path
 
 import numpy as np
@@ -13,34 +12,31 @@ from controller.bqdom.world.road import FAR_LANE, LANE_WIDTH_M, MERGE_END_M, RAM
 from controller.bqdom.world.vehicles import DECISION_S
 from experiments.learning.benchmark import Benchmark
 from experiments.learning.settings import WorldSettings
+from experiments.learning.significance import HEADLINES, METRICS
 from experiments.report.animation import animate, draw_lane
-from experiments.report.chart import PALETTE, Chart, colors, legend, panels
+from experiments.report.chart import PALETTE, Chart, legend, panels
 
 ANIMATED_M = 380.0
-LABELS = {"reward": "Episode reward", "collided": "Collision rate", "mean_speed_mps": "Mean speed (m/s)"}
 
 
-def learning_curves(curves: Mapping[str, pd.DataFrame]) -> Chart:
+def learning_curves(curve: pd.DataFrame) -> Chart:
     def draw(figure: Figure) -> None:
-        for axes, (column, label) in zip(panels(figure, 1, 3), LABELS.items(), strict=True):
-            for (name, curve), color in zip(curves.items(), list(colors(["", *curves]).values())[1:], strict=True):
-                axes.plot(curve["episodes"], curve[f"validation_{column}"], ".-", color=color, label=name)
-                axes.plot(curve["episodes"], curve[f"training_{column}"], ":", color=color)
-            axes.set(title=label, xlabel="Episodes")
-        figure.supxlabel("Solid: validation. Dotted: training, with exploration.", fontsize="medium")
+        for axes, name in zip(panels(figure, 1, 3), HEADLINES, strict=True):
+            axes.plot(curve["episodes"], curve[f"validation_{name}"], ".-", color=PALETTE[2], label="Validation")
+            axes.plot(curve["episodes"], curve[f"training_{name}"], ":", color=PALETTE[0], label="Training, exploring")
+            axes.set(title=METRICS[name].label, xlabel="Episodes")
         legend(figure, axes)
 
-    data = pd.concat(curve.assign(policy=name) for name, curve in curves.items())
-    return Chart("curve", "Learning curves", "", data, draw)
+    return Chart("curve", "Learning curves", "", curve, draw)
 
 
 def outcomes(comparison: pd.DataFrame) -> Chart:
     def draw(figure: Figure) -> None:
-        for axes, (metric, label) in zip(panels(figure, 1, 3, sharey=True), LABELS.items(), strict=True):
+        for axes, metric in zip(panels(figure, 1, 3, sharey=True), HEADLINES, strict=True):
             rows = comparison[comparison["metric"] == metric][::-1]
             axes.plot(rows["mean"], rows["policy"], "o", color=PALETTE[2])
             axes.hlines(rows["policy"], rows["mean_low"], rows["mean_high"], color=PALETTE[2])
-            axes.set(title=label, ylim=(-0.5, len(rows) - 0.5))
+            axes.set(title=METRICS[metric].label, ylim=(-0.5, len(rows) - 0.5))
             axes.grid(axis="y", alpha=0.3)
 
     height_in = 1.0 + 0.3 * comparison["policy"].nunique()

@@ -17,6 +17,7 @@ METRICS = {
     "merge_success": Metric("Merge success", 3, True),
     "merge_time_s": Metric("Merge time (s)", 2, False),
 }
+HEADLINES = ["reward", "collided", "mean_speed_mps"]
 PERMUTATIONS, RESAMPLES = 100_000, 10_000
 VALUES_AT_ONCE = 2_000_000
 
@@ -42,7 +43,8 @@ def mcnemar_p(differences: Floats) -> float:
 
 
 def bootstrap_interval(values: Floats) -> tuple[float, float]:
-    if len(values) < 2:
+    """None can be given for values that are all alike: it would call them certain."""
+    if len(np.unique(values)) < 2:
         return np.nan, np.nan
     options = {"n_resamples": RESAMPLES, "batch": _batch(values), "method": "percentile"}
     return stats.bootstrap([values], np.mean, rng=np.random.default_rng(0), **options).confidence_interval
@@ -55,7 +57,7 @@ def compare_policies(episodes: pd.DataFrame, policies: Sequence[str]) -> pd.Data
         by_seed = episodes.pivot(index="seed", columns="policy", values=metric).astype(float)
         for policy in policies:
             own = by_seed[policy].dropna().to_numpy()
-            if metric == "collided":  # a bootstrap would call a rate of zero certain
+            if metric == "collided":  # exact, since the rate may be zero
                 interval = stats.binomtest(int(own.sum()), len(own)).proportion_ci()
             else:
                 interval = bootstrap_interval(own)
@@ -64,7 +66,8 @@ def compare_policies(episodes: pd.DataFrame, policies: Sequence[str]) -> pd.Data
             differences = (by_seed[policy] - by_seed[policies[0]]).dropna().to_numpy()
             row |= dict.fromkeys(("difference", "ci_low", "ci_high", "p"), np.nan)
             if policy != policies[0] and len(differences) > 1:
-                row["difference"], (row["ci_low"], row["ci_high"]) = differences.mean(), bootstrap_interval(differences)
+                row["difference"] = differences.mean()
+                row["ci_low"], row["ci_high"] = bootstrap_interval(differences)
                 row["p"] = mcnemar_p(differences) if metric == "collided" else permutation_p(differences)
             rows.append(row)
     table = pd.DataFrame(rows)

@@ -1,4 +1,4 @@
-"""Training one policy into a folder. It can be killed, resumed and extended without changing the outcome."""
+"""Training one policy into a folder. It goes on from its last validation as if it had never stopped."""
 
 import json
 from dataclasses import dataclass, replace
@@ -18,6 +18,7 @@ from experiments.learning.benchmark import Benchmark, play_out
 from experiments.learning.charts import learning_curves
 from experiments.learning.learners import Learner
 from experiments.learning.settings import FIRST_TRAINING_SEED, LearningSettings
+from experiments.learning.significance import HEADLINES
 from experiments.progress import Meter
 from experiments.store import FORMAT, MANIFEST, claim, require_same
 from sumo_networks import InputError
@@ -27,7 +28,6 @@ POLICY_FILE = "policy.safetensors"
 STATE_FILE = "state.safetensors"
 CURVE_FILE = "curve.csv"
 LEARNERS = {"maa2c": "actor_critic:Maa2c", "mappo": "actor_critic:Mappo", "maacktr": "actor_critic:Maacktr"}
-SHOWN = ["reward", "collided", "mean_speed_mps"]
 Row = dict[str, float]
 
 
@@ -65,7 +65,7 @@ def train(training: Training, folder: Path) -> pd.DataFrame:
                 _save(learner, training, curve, folder)
         table = pd.DataFrame(curve)
         write_csv(folder / CURVE_FILE, table)
-        learning_curves({training.method: table}).save_figure(folder, ("png", "svg"))
+        learning_curves(table).save_figure(folder, ("png", "svg"))
     return table
 
 
@@ -103,7 +103,7 @@ def _curve_row(learner: Learner, training: Training, start: int, played: pd.Data
     policy = replace(learner.policy, settings=settings.policy.model_copy(update={"shield": False}))
     seeds = range(FIRST_TRAINING_SEED, FIRST_TRAINING_SEED + settings.training.validation_episodes)
     validation = play_out(Benchmark(settings.world, seeds, settings.policy.history), policy)
-    means = {"training": played[SHOWN].mean(), "validation": validation[SHOWN].mean()}
+    means = {"training": played[HEADLINES].mean(), "validation": validation[HEADLINES].mean()}
     row = {f"{kind}_{name}": float(value) for kind, values in means.items() for name, value in values.items()}
     return {"episodes": start + len(played), **row}
 

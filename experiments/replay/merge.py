@@ -28,6 +28,7 @@ class Choice:
 @dataclass(frozen=True)
 class Merge:
     run: Run
+    setting: str  # what the study varies, if anything
     event: pd.Series
     tracks: Tracks
     commands: pd.DataFrame  # to the merger and its follower
@@ -72,7 +73,7 @@ def find_merge(results: Results, choice: Choice) -> Merge:
         and "matrix" in row
         and row["time_s"] <= event["crossing_s"]
     ]
-    return Merge(run, event, tracks, commands, decisions)
+    return Merge(run, results.label(run.cell), event, tracks, commands, decisions)
 
 
 def _find_run(results: Results, choice: Choice) -> Run:

@@ -20,13 +20,14 @@ def crowd(time_s=0.0):
 @pytest.mark.parametrize(
     ("settings", "mean_s"), [({"delay_s": 0.5}, 1), ({"delay_s": 0.05, "computation_s": 0.1}, 0.2)]
 )
-def test_a_command_is_late_by_both_ways_and_the_computation_and_keeps_its_duration(settings, mean_s):
-    link, delays_s = channel(**settings), []
+def test_a_command_is_late_by_both_ways_and_the_computation_and_leaves_no_gap(settings, mean_s):
+    link, delays_s, until_s = channel(**settings), [], 0
     for time_s in np.arange(0, 500, 0.5):
         frame = make_frame(("car", 0, 0, 20, True), time_s=time_s)
         for command in link.send(Decision([Command("car", frame.next_s, speed_mps=time_s)]), frame).commands:
             delays_s.append(time_s - command.speed_mps)
-            assert command.until_s == frame.next_s
+            until_s = command.until_s
+        assert time_s < until_s <= time_s + 1 or time_s < 1
     assert np.mean(delays_s) == pytest.approx(mean_s, abs=0.02)
 
 

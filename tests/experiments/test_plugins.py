@@ -4,6 +4,7 @@ import pytest
 
 from controller.registry import find_strategy
 from experiments import Study, load_settings, run_files
+from experiments.manifest import extend
 from experiments.plan import plan_arms
 from sumo_networks import InputError
 from tests.support import ROOT, simulate
@@ -45,12 +46,27 @@ def test_editing_it_invalidates_its_runs_alone(tmp_path, patient):
     assert [old.key == new.key for old, new in zip(before, plan_arms(study), strict=True)] == [True, False]
 
 
+def test_runs_of_its_old_text_are_never_left_beside_new_ones(tmp_path, patient):
+    def extended(earlier, values):
+        study = Study(strategies=(patient,), vary={"plugin.ready_mps": values})
+        return extend(earlier, study, plan_arms(study), tmp_path)[0]
+
+    earlier = extended(extended(None, [20]), [28])
+    (tmp_path / "controller.py").write_text(DOCUMENTED.replace("80", "90"))
+    with pytest.raises(InputError, match=r"an earlier .*Patient"):
+        extended(earlier, [29])
+    assert not {run["folder"] for run in earlier["runs"]} & {
+        run["folder"] for run in extended(earlier, [20, 28])["runs"]
+    }
+
+
 @pytest.mark.parametrize(
     ("old", "new", "cause"),
     [
         ("max(15.0,", "max(1 / 0,", r"Patient failed at [\d.]+ s \(bad.py, line 22\): ZeroDivisionError"),
         ("cap_mps=cap_mps", "cap_mps=float('nan')", "cap_mps=nan for .* must be finite"),
         ("Decision(commands, trace)", "commands", "must return a Decision"),
+        ("Decision(commands, trace)", "Decision(iter(commands))", "commands must be a list of Commands"),
         ("return Decision(commands, trace)", "raise SystemExit(3)", "SystemExit: 3"),
     ],
 )

@@ -99,7 +99,7 @@ def test_runs_that_cannot_differ_share_a_key(key, distinct):
 
 
 def test_a_varied_section_is_labeled_by_the_keys_given():
-    cells = Study(vary={"traffic": [{"vc": "1", "hdv": {"model": "IDM"}}, {}]}).cells()
+    cells = Study(vary={"traffic": [{"vc": "1", "hdv.model": "IDM"}, {}]}).cells()
     assert [setting for setting, _ in cells] == [{"traffic": {"vc": 1.0, "hdv": {"model": "IDM"}}}, {"traffic": {}}]
 
 

@@ -103,6 +103,8 @@ def test_runs_of_another_version_are_never_mixed_in(study, clean, tmp_path):
     (folder / "manifest.json").write_text(json.dumps(manifest | {"versions": {"code": "older"}}))
     with pytest.raises(InputError, match="another version"):
         run_study(load_study(study).changed({"strategies": ["ro-hcld"]}), folder)
+    with pytest.raises(InputError, match=r"step-length=0\.5, not 0\.2"):
+        run_study(load_study(study).changed({"strategies": ["bqdom"]}), clean)
 
 
 def test_a_dead_worker_costs_only_its_own_run(study, clean, tmp_path):
