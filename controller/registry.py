@@ -56,9 +56,7 @@ class StrategySpec:
         except Exception as error:
             raise InputError(f"strategy {self.name} does not load: {type(error).__name__}: {error}") from error
         if not (isinstance(found, type) and issubclass(found, Strategy) and issubclass(found.Parameters, Model)):
-            raise InputError(
-                f"{location} has no {class_name} that is a controller.Strategy whose Parameters is a Model"
-            )
+            raise InputError(f"{location} has no {class_name} that is a Strategy, with a Model as its Parameters")
         return found
 
     def parameters(self, settings: Mapping[str, Any]) -> Model:

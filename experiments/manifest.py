@@ -102,10 +102,8 @@ def _require_current(earlier: Manifest, kept: list[Entry], arms: list[Arm], fold
 def _changes(earlier: Manifest, kept: list[Entry], arms: list[Arm]) -> Iterator[str]:
     if earlier["versions"] != versions():
         yield "another version"
-    inputs, sources = (
-        {entry["inputs"] for entry in earlier["runs"]},
-        {entry["strategy"]: entry["source"] for entry in kept},
-    )
+    inputs = {entry["inputs"] for entry in earlier["runs"]}
+    sources = {entry["strategy"]: entry["source"] for entry in kept}
     for arm in arms:
         entry, stage = arm.entry(0), arm.recipe.stage
         if sources.get(entry["strategy"], entry["source"]) != entry["source"]:

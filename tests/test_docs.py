@@ -14,9 +14,9 @@ PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
 def test_commands_parse_and_links_lead_somewhere(page):
     text = page.read_text(encoding="utf-8")
     for line in re.findall(r"(?:^    |^|`|bin/)rampwise ([a-z]+ [^`\n#]*)(?:`|$|#)", text, re.MULTILINE):
-        name, *arguments = shlex.split(line)
+        name, arguments = line.split(" ", 1)
         if command := get_command(app).commands.get(name):
-            command.make_context(name, arguments)
+            command.make_context(name, shlex.split(arguments))
     for file, _, anchor in (link.partition("#") for link in re.findall(r"\]\((?!https:)([^)]+)\)", text)):
         target = page.parent / file if file else page
         assert target.exists(), file

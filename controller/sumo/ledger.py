@@ -28,7 +28,8 @@ class Ledger:
         if row not in self._open:
             earlier_s = self._closed.pop(name).seconds if name in self._closed else 0.0
             self._open[row] = earlier_s + self._sumo.vehicle.getTimeLoss(name)
-            self._wishes[row] = self._observer.fleet.traits[["max_speed_mps", "speed_factor"]].item(row)
+            traits = self._observer.fleet.traits[row]
+            self._wishes[row] = float(traits["max_speed_mps"]), float(traits["speed_factor"])
 
     def book(self, now: Snapshot) -> None:
         """Add the control step that has just passed, and hand back to SUMO the vehicles that have left."""

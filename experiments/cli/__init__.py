@@ -38,9 +38,7 @@ def main() -> None:
         sys.exit(INTERRUPTED)
     except SystemExit as stop:
         if stop.code == INTERRUPTED:
-            print(
-                "Interrupted. Finished runs and saved training are kept; repeat the command to go on.", file=sys.stderr
-            )
+            print("Interrupted. Finished runs and training are kept; repeat the command to go on.", file=sys.stderr)
         raise
     except OSError as error:
         advice = "; make room and repeat the command to resume" if error.errno in (errno.ENOSPC, errno.EDQUOT) else ""

@@ -61,9 +61,7 @@ def load_policy(name: str, density: str, changes: Mapping[str, Any]) -> Policy:
     if name in RULES:
         return Policy(PolicySettings(**{**METHODS[name], **changes}), {})
     if name not in METHODS and not name.lower().endswith(SUFFIX):
-        raise InputError(
-            f"unknown policy {name!r}; choose from {', '.join(METHODS)}, or give a training's policy{SUFFIX}"
-        )
+        raise InputError(f"unknown policy {name!r}; choose from {', '.join(METHODS)}, or a trained policy{SUFFIX}")
     path = shipped_file(name, density) if name in METHODS else Path(name)
     policy = parse_checkpoint(checkpoint_bytes(path), name).policy
     return fitted(PolicySettings(**{**policy.settings.model_dump(), **changes}), policy.weights, name)

@@ -33,9 +33,8 @@ def merge_folder(merge: Merge) -> Path:
 
 def write_page(merge: Merge, folder: Path) -> Page:
     event, run, cars = merge.event, merge.run, merge.cars
-    title = f"The merge of {event['vehicle']} under {run.strategy}, seed {run.seed}" + f", {merge.setting}" * bool(
-        merge.setting
-    )
+    where = ", ".join(filter(None, [f"seed {run.seed}", merge.setting]))
+    title = f"The merge of {event['vehicle']} under {run.strategy}, {where}"
     charts = [_motion(merge, cars), *_front(merge)]
     animation = _animation(merge, cars, folder / "merge.gif")
     page = Page(title, list(_story(merge)), (), list(_sections(merge)), charts, {}, animation)

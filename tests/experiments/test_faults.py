@@ -13,7 +13,7 @@ from experiments.sweep import Machinery
 from tests.networks import freeway, with_traffic
 from tests.support import COMMAND, SHORT, are_gone, finished_runs, simulate, start, wait_for
 
-BATCH = ["compare", "--strategies", "noncooperative", "--jobs", "1"]
+BATCH = ["compare", "--strategies", "noncooperative", "--jobs", "1", "--no-trajectories"]
 PRIVATE_MOUNTS = ["unshare", "--map-root-user", "--mount"]
 
 
@@ -54,7 +54,7 @@ def test_ctrl_c_at_start_up(tmp_path):
 def test_a_full_disk_and_a_read_only_one(tmp_path):
     disk, batch = shlex.quote(str(tmp_path)), shlex.join([*COMMAND, *BATCH, *SHORT, "--out", f"{tmp_path}/out"])
     done = in_own_mounts(
-        f"mount -t tmpfs -o size=500k,ro none {disk}; {batch}; echo exit $?;"
+        f"mount -t tmpfs -o size=200k,ro none {disk}; {batch}; echo exit $?;"
         f"mount -o remount,rw {disk}; {batch}; echo exit $?; mount -o remount,size=50m {disk}; {batch}; echo exit $?"
     )
     assert [line for line in done.stdout.splitlines() if line.startswith("exit")] == ["exit 2", "exit 1", "exit 0"]

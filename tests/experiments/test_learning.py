@@ -18,6 +18,7 @@ from sumo_networks import InputError
 TINY = {
     "world.density": "easy",
     "policy.history": 2,
+    "policy.risk_mask": False,  # with it, even an untrained policy drives fairly well
     "training": {"replay": 8000, "pretraining_steps": 10, "validation_episodes": 30, "batch": 32},
 }
 
@@ -51,7 +52,8 @@ def test_the_double_q_loss_on_worked_numbers():
     state = Situation(np.zeros((1, 1, 1)), allowed, np.array([[[0, 0, 0, 1, 1]]], bool), np.ones((1, 1, 5)))
     batch = Batch(state, np.array([[0]]), np.array([[20.0]]), np.array([True]), state)
     huber, regularizer = (1 + 0.99 * 2 - 1) - 0.5, 0.2 * 0.5 / 2
-    assert loss(online, target, batch, learning_settings("bqdom", {})) == pytest.approx(huber + regularizer)
+    settings = [learning_settings("bqdom", {"training.safety_threshold": threshold}) for threshold in (0, 100)]
+    assert [loss(online, target, batch, one) for one in settings] == pytest.approx([huber + regularizer, huber])
 
 
 def test_kfac_inverts_the_damped_kronecker_product():

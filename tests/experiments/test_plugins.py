@@ -55,9 +55,8 @@ def test_runs_of_its_old_text_are_never_left_beside_new_ones(tmp_path, patient):
     (tmp_path / "controller.py").write_text(DOCUMENTED.replace("80", "90"))
     with pytest.raises(InputError, match=r"an earlier .*Patient"):
         extended(earlier, [29])
-    assert not {run["folder"] for run in earlier["runs"]} & {
-        run["folder"] for run in extended(earlier, [20, 28])["runs"]
-    }
+    renewed = extended(earlier, [20, 28])
+    assert not {run["folder"] for run in earlier["runs"]} & {run["folder"] for run in renewed["runs"]}
 
 
 @pytest.mark.parametrize(

@@ -11,6 +11,6 @@ def test_a_shortened_reproduction_judges_every_claim_from_its_own_runs(tmp_path,
     outcome = reproduce.reproduce(tmp_path, True, Machinery(jobs=1))
     claims = pd.read_csv(tmp_path / "claims.csv")
     assert set(claims["verdict"]) <= {"reproduced", "not reproduced", "inconclusive"} and claims["ours"].notna().all()
-    coupled = pd.read_csv(tmp_path / "comparison/runs.csv").query("vc > 0.5").groupby("strategy")["coupled"].mean()
+    coupled = pd.read_csv(tmp_path / "comparison/runs.csv").groupby("strategy")["coupled"].mean()
     assert claims["ours"][0] == pytest.approx(coupled["ro-hcld"] / coupled["noncooperative"] - 1, abs=0.002)
     assert "+6.6%" in outcome.findings[0] and len(outcome.variants) == 6

@@ -1,11 +1,13 @@
-"""Resuming, extending and distributing a study, through the real command line."""
+"""Resuming, extending and distributing a study."""
 
 import json
+import multiprocessing
 import os
 import shutil
 import signal
 import subprocess
 import sys
+from concurrent.futures import ThreadPoolExecutor
 
 import pandas as pd
 import pytest
@@ -13,6 +15,7 @@ from distributed import Client
 
 from experiments import Results, load_study, run_study
 from experiments.store import claim
+from experiments.sweep import Machinery
 from sumo_networks import InputError
 from tests.support import are_gone, finished_runs, rampwise, start, wait_for
 
@@ -27,6 +30,10 @@ TABLES = ("runs.csv", "events.csv", "comparison.csv", "site_runs.csv", "manifest
 
 def tables(folder, names=TABLES):
     return {name: (folder / name).read_bytes() for name in names}
+
+
+def in_background(study, folder, **machinery):
+    return ThreadPoolExecutor(1).submit(run_study, load_study(study), folder, Machinery(**machinery), report=False)
 
 
 @pytest.fixture(scope="module")
@@ -108,10 +115,10 @@ def test_runs_of_another_version_are_never_mixed_in(study, clean, tmp_path):
 
 
 def test_a_dead_worker_costs_only_its_own_run(study, clean, tmp_path):
-    sweep = start("sweep", study, "--jobs", 2, "--out", tmp_path)
+    sweep = in_background(study, tmp_path, jobs=2)
     wait_for(lambda: list(tmp_path.glob("runs/.*/progress")))
-    next(child for child in sweep.children() if "spawn_main" in " ".join(child.cmdline())).kill()
-    assert sweep.wait() == 0
+    multiprocessing.active_children()[0].kill()
+    assert sweep.result().failed.empty
     assert tables(tmp_path) == tables(clean)
 
 
@@ -135,10 +142,10 @@ def test_dask_with_a_threaded_worker_and_a_killed_one(study, clean, tmp_path):
         with Client(scheduler_file=str(address_file), timeout=60) as client:
             client.wait_for_workers(2, timeout=60)
             single = next(worker for worker, threads in client.nthreads().items() if threads == 1)
-            sweep = start("sweep", study, "--scheduler", client.scheduler.address, "--out", tmp_path / "out")
+            sweep = in_background(study, tmp_path / "out", scheduler=client.scheduler.address)
             wait_for(lambda: any("simulate" in str(key) for key in client.processing()[single]))
             servers[-1].kill()
-        assert sweep.wait() == 0, sweep.stderr.read()
+        assert sweep.result().failed.empty
     finally:
         for server in servers:
             server.kill()

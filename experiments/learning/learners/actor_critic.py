@@ -173,7 +173,7 @@ class Maacktr(Maa2c):
         # With a copy of each bias per sample, their gradients are those at the layers' outputs.
         copies = {layer: jnp.tile(weights[f"{layer}.bias"], (len(noise), 1)) for layer in inputs}
         moments = kfac.second_moments(inputs, jax.grad(likelihood)(copies), samples.shares)
-        return kfac.step(*state, jax.grad(self._loss)(weights, samples), moments)
+        return kfac.step(weights, state[1], jax.grad(self._loss)(weights, samples), moments)
 
 
 def _logits(weights: Any, features: Any, legal: Any) -> Any:

@@ -58,13 +58,13 @@ def step(weights: Weights, state: State, gradients: Weights, fresh: Factors) -> 
     bases = jax.lax.cond(state.steps % REFRESH_STEPS == 0, lambda: _eigen(moments), lambda: state.bases)
     plain = _joined(gradients)
     natural = {layer: precondition(gradient, bases[layer]) for layer, gradient in plain.items()}
-    velocity = {}
+    velocity: dict[str, Any] = {}
     for network in {layer.partition(".")[0] for layer in plain}:  # or the critic's large errors would use up the trust
         own = sorted(layer for layer in plain if layer.startswith(network))
         divergence = RATE**2 * sum((natural[layer] * plain[layer]).sum() for layer in own)
         trusted = jnp.minimum(1, jnp.sqrt(KL_CLIP / divergence))
         velocity |= {layer: MOMENTUM * state.velocity[layer] + trusted * natural[layer] for layer in own}
-    moved = {}
+    moved: dict[str, Any] = {}
     for layer, matrix in _joined(weights).items():
         matrix -= RATE * (1 - MOMENTUM) * velocity[layer]
         moved |= {f"{layer}.weight": matrix[:-1], f"{layer}.bias": matrix[-1]}
