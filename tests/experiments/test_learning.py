@@ -20,6 +20,8 @@ TINY = {
     "policy.history": 2,
     "policy.risk_mask": False,  # with it, even an untrained policy drives fairly well
     "training": {"replay": 8000, "pretraining_steps": 10, "validation_episodes": 30, "batch": 32},
+    "training.soft_update": 0.1,
+    "training.steps_per_update": 5,
 }
 
 
