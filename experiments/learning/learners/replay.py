@@ -40,8 +40,8 @@ class Replay(NamedTuple):
 
     def add(self, situation: Situation) -> Ints:
         rows = (self.added + np.arange(len(situation.features))) % len(self.following)
-        for stored, new in zip(self.situations, situation, strict=True):
-            stored[rows] = new
+        for name in Situation._fields:
+            getattr(self.situations, name)[rows] = getattr(situation, name)
         self.following[rows] = UNFINISHED
         self.added[0] += len(rows)
         return rows
