@@ -1,10 +1,7 @@
 """Scoring stored trajectories under other readings of the index, and against a placebo."""
 
-import shutil
-import tempfile
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Any
 
 import pandas as pd
@@ -24,10 +21,10 @@ from resilience import INDICATORS, IndexSettings, analyze_tracks
 from resilience.outcomes import track_outcomes
 from resilience.placebo import quiet_places, real_places, score_places
 from resilience.scoring import Scorer
-from sumo_networks import InputError
+from sumo_networks import InputError, Scenario
 from sumo_networks.demand import random_stream
 from sumo_networks.settings import validated
-from sumo_networks.stage import CONFIG_FILE, cav_rule, stored_sites
+from sumo_networks.stage import BUILT_IN_SITE, CONFIG_FILE, cav_rule, stage_scenario, staged_run
 
 AS_RUN = "as run"
 DEFAULT_READINGS: dict[str, Sequence[Any]] = {
@@ -134,18 +131,17 @@ def _placebo(results: Results, windows: pd.DataFrame, settings: list[Settings], 
 
 def _without_ramp_traffic(run: Run, settings: Settings) -> dict[str, Any]:
     """The run's own SUMO files once more, with every ramp vehicle taken out as it departs."""
-    end_s = run_files.read_result(run.folder)["period_s"][1]
-    with tempfile.TemporaryDirectory() as scratch:
-        shutil.copytree(run.folder.parent.parent / "inputs", Path(scratch, "inputs"))
-        config = shutil.copytree(run.folder / run_files.SUMO_FOLDER, Path(scratch, "runs", "run", "sumo")) / CONFIG_FILE
-        sites = stored_sites(config, settings)
-        with in_process(config) as sumo:
-            strategies = [Noncooperative(site, None, random_stream()) for site in sites]
-            loop = ControlLoop(sumo, strategies, cav_rule(settings, run.seed))
-            loop.run(end_s + loop.observer.physics.step_s, [ControlLoop.remove_ramp_traffic])
+    # Staged like any user's scenario, so that a folder from elsewhere cannot direct SUMO's outputs.
+    choice = settings.sites if settings.sumocfg else BUILT_IN_SITE
+    scenario = Scenario(sumocfg=run.folder / run_files.SUMO_FOLDER / CONFIG_FILE, sites=choice, warmup_s=0)
+    stage = stage_scenario(scenario)
+    with staged_run(stage, scenario, run.seed) as config, in_process(config) as sumo:
+        strategies = [Noncooperative(site, None, random_stream()) for site in stage.sites]
+        loop = ControlLoop(sumo, strategies, cav_rule(settings, run.seed))
+        loop.run(stage.begin_s + stage.duration_s, [ControlLoop.remove_ramp_traffic])
     samples, events = loop.recording().samples, run.events()
     scored = [
         score_places(Scorer(samples.tracks_at(site), settings.index), real_places(events[events["site"] == site.name]))
-        for site in sites
+        for site in stage.sites
     ]
     return _windows(run, NO_RAMP, pd.concat(scored))

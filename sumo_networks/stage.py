@@ -146,12 +146,6 @@ def cav_rule(scenario: Scenario, seed: int) -> CavRule:
     return CavRule(scenario.traffic.cav_types if scenario.sumocfg else (CAV_TYPE,), scenario.traffic.cav_share, seed)
 
 
-def stored_sites(config: Path, scenario: Scenario) -> tuple[MergeSite, ...]:
-    """The sites of a run whose files `write_run` made."""
-    network = config.parent / read_options(config, {})["net-file"]
-    return required_sites(read_network(network), scenario.sites if scenario.sumocfg else BUILT_IN_SITE, network)
-
-
 def _users_sites(config: Path, options: Mapping[str, str], choice: SiteChoice) -> tuple[MergeSite, ...]:
     if "net-file" not in options:
         raise InputError(f"{config} names no net-file")

@@ -16,6 +16,7 @@ from experiments.files import atomic, write_csv
 # Distinguishable with any color vision; gray is the baseline's.
 PALETTE = ("#666666", "#E69F00", "#0072B2", "#009E73", "#D55E00", "#CC79A7", "#56B4E9", "#000000", "#B8A600")
 WIDTH_IN = 9.0
+LEGEND_LETTERS, KEY_LETTERS = 135, 10  # what fits that width, and what each entry needs besides its label
 STYLE: Any = {
     "font.size": 9,
     "axes.titlesize": 9.5,
@@ -67,4 +68,5 @@ def panels(figure: Figure, rows: int, columns: int, **sharing: Any) -> list[Axes
 def legend(figure: Figure, axes: Axes) -> None:
     handles, labels = axes.get_legend_handles_labels()
     if handles:
-        figure.legend(handles, labels, loc="outside upper center", ncols=min(5, len(labels)))
+        columns = max(1, LEGEND_LETTERS // (KEY_LETTERS + max(map(len, labels))))
+        figure.legend(handles, labels, loc="outside upper center", ncols=min(columns, len(labels)), handlelength=3)

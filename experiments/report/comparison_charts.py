@@ -71,7 +71,8 @@ def _trend(table: pd.DataFrame, key: str, others: list[str], number: int, strate
                 label = ", ".join(
                     [names[0], *(f"{other} {value}" for other, value in zip(others, names[1:], strict=True))]
                 )
-                style = "osD^v<>ph*XP"[variants.index(names[1:])] + "-"
+                variant = variants.index(names[1:])
+                style = "osD^v<>ph*XP"[variant] + ("-", "--", ":", "-.")[variant % 4]
                 color = palette[names[0] if by_strategy else names]
                 spread = np.nan_to_num(line["mean_ci"])
                 axes.errorbar(

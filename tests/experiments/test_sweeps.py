@@ -155,6 +155,8 @@ def test_dask_with_a_threaded_worker_and_a_killed_one(study, clean, tmp_path):
 
 def test_rescoring_as_run_repeats_the_run_and_other_readings_move_it(clean, tmp_path):
     folder = shutil.copytree(clean, tmp_path / "copy")
+    for config in folder.glob("runs/*/sumo/*.sumocfg"):  # a stored run must not make SUMO write elsewhere
+        config.write_text(config.read_text().replace("</conf", f'<summary-output value="{tmp_path}/out.xml"/></conf'))
     done = rampwise("rescore", folder, "--reaction", "1", "--mu", "1")
     scores = pd.read_csv(folder / "rescore/runs.csv").groupby("reading")
     runs = pd.read_csv(folder / "runs.csv")
@@ -163,4 +165,4 @@ def test_rescoring_as_run_repeats_the_run_and_other_readings_move_it(clean, tmp_
     assert (scores.get_group("reaction_s=1")["coupled"].to_numpy() > runs["coupled"]).all()
     placebo = pd.read_csv(folder / "rescore/placebo.csv").groupby("kind")["coupled"].mean()
     assert placebo["merges"] < placebo["same windows, no ramp traffic"] < 1
-    assert "The ranking holds in" in done.stdout
+    assert "The ranking holds in" in done.stdout and not (tmp_path / "out.xml").exists()
