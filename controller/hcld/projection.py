@@ -81,21 +81,19 @@ def project(start: Records, rules: Record, v_lc: float, a_lc: float, cars: Recor
         x[0, i], speed[0, i] = start[i].x, start[i].speed
     merger, follower = cars[MERGER], cars[FOLLOWER]
     for step in range(1, rules.steps + 1):
+        new = speed[step]
         for i in range(LEADER, len(cars)):
-            speed[step, i] = following_speed(cars[i], cars[i - 1], STEP_S, rules.lead)
-        speed[step, AHEAD], speed[step, SECOND_LEADER] = (
-            free_speed_after(cars[AHEAD], STEP_S),
-            cars[SECOND_LEADER].speed,
-        )
+            new[i] = following_speed(cars[i], cars[i - 1], STEP_S, rules.lead)
+        new[AHEAD], new[SECOND_LEADER] = free_speed_after(cars[AHEAD], STEP_S), cars[SECOND_LEADER].speed
         if step <= move_step:
             asked = start[MERGER].speed + (v_lc - start[MERGER].speed) * step / move_step
-            speed[step, MERGER] = min(asked, _ramp_speed(merger, cars[AHEAD], rules))
+            new[MERGER] = min(asked, _ramp_speed(merger, cars[AHEAD], rules))
             yielding = max(0.0, start[FOLLOWER].speed + follower_accel * step * STEP_S)
-            speed[step, FOLLOWER] = min(yielding, following_speed(follower, cars[LEADER], STEP_S, rules.lead))
+            new[FOLLOWER] = min(yielding, following_speed(follower, cars[LEADER], STEP_S, rules.lead))
         elif step <= end_step:
-            speed[step, MERGER] = min(speed[step, MERGER], max(0.0, v_lc + a_lc * (step - move_step) * STEP_S))
+            new[MERGER] = min(new[MERGER], max(0.0, v_lc + a_lc * (step - move_step) * STEP_S))
         for i in range(len(cars)):
-            _move(cars[i], speed[step, i], rules.ballistic)
+            _move(cars[i], new[i], rules.ballistic)
             x[step, i] = cars[i].x
         if step == move_step:  # Algorithm 1, steps 41 and 42
             violation += _shortfall(merger, cars[LEADER], rules) + _shortfall(follower, merger, rules)
