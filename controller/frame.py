@@ -67,8 +67,7 @@ class Frame:
 
     def merging_cavs(self, site: MergeSite) -> list[int]:
         """Those of them that can be commanded and are beside the target lane, the front one first."""
-        beside = ((self.lane == -1) & self.commandable).nonzero()[0].tolist()
-        rows = [row for row in beside if self.from_ramp[row] and self.exit_m[row] > site.merge_end_m + 1]
+        rows = np.flatnonzero(self.is_merging(site) & self.commandable & (self.lane == -1)).tolist()
         return sorted(rows, key=lambda row: -self.x_m[row])
 
     def select(self, vehicles: Ints | Bools) -> "Frame":

@@ -1,8 +1,10 @@
 """One run: write its SUMO files, simulate, score, and fill its folder."""
 
 import gc
+import tempfile
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
@@ -53,6 +55,14 @@ def execute(job: Job, folder: Path) -> None:
     finally:
         (folder / run_files.PROGRESS).unlink(missing_ok=True)
         _settle_in()
+
+
+@contextmanager
+def scratch_run(stage: Stage) -> Iterator[Path]:
+    """A folder for `execute` to fill, in a result folder that holds only the inputs and does not last."""
+    with tempfile.TemporaryDirectory() as root:
+        stage.write_inputs(Path(root, "inputs", stage.digest))
+        yield Path(root, "runs", "run")
 
 
 @cache

@@ -32,8 +32,8 @@ def _try(vehicles: Records, actions: Ints, blame: np.ndarray, enough: float) -> 
             car.timer = timer
         for ahead in range(LOOK_AHEAD_STEPS):
             # The rule gets no more than sensors would show, or it would dodge a lane change before it begins.
-            seen = perceive(future.reshape(1, -1), no_noise)[0]
-            step(future, rule_actions(seen, cavs) if ahead else actions, BENCHMARK)
+            chosen = rule_actions(perceive(future.reshape(1, -1), no_noise)[0], cavs) if ahead else actions
+            step(future, chosen, BENCHMARK)
             crashed = False
             for row in range(cavs):
                 car, share = future[row], CRASH * (LOOK_AHEAD_STEPS - ahead) * future[row].crashed

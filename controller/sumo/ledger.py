@@ -16,7 +16,6 @@ class Ledger:
         self._open: dict[int, float] = {}  # by row of the fleet
         self._closed: dict[str, OwnLoss] = {}
         self._last_s: dict[int, float] = {}
-        self._wishes: dict[int, tuple[float, float]] = {}  # top speed and speed factor
 
     @property
     def losses(self) -> dict[str, OwnLoss]:
@@ -28,20 +27,18 @@ class Ledger:
         if row not in self._open:
             earlier_s = self._closed.pop(name).seconds if name in self._closed else 0.0
             self._open[row] = earlier_s + self._sumo.vehicle.getTimeLoss(name)
-            traits = self._observer.fleet.traits[row]
-            self._wishes[row] = float(traits["max_speed_mps"]), float(traits["speed_factor"])
 
     def book(self, now: Snapshot) -> None:
         """Add the control step that has just passed, and hand back to SUMO the vehicles that have left."""
-        observer = self._observer
+        observer, traits = self._observer, self._observer.fleet.traits
         for row in list(self._open):
             if (at := now.rows.get(row)) is None:
                 name = observer.fleet.names[row]
                 self._closed[name] = OwnLoss(self._open.pop(row) - self._sumo.vehicle.getTimeLoss(name), False)
                 self._last_s.pop(row, None)
                 continue
-            top_mps, factor = self._wishes[row]
-            desired_mps = min(top_mps, factor * observer.speed_limit_mps[now.lane.item(at)])
+            allowed_mps = traits["speed_factor"].item(row) * observer.speed_limit_mps[now.lane.item(at)]
+            desired_mps = min(traits["max_speed_mps"].item(row), allowed_mps)
             self._last_s[row] = observer.physics.interval_s * (1 - now.speed_mps.item(at) / desired_mps)
             self._open[row] += self._last_s[row]
 

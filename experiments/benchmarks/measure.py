@@ -1,6 +1,5 @@
 """What the benchmarks share: timing, their result, and a whole run in this process."""
 
-import tempfile
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -11,7 +10,7 @@ from controller.errors import SimulationError
 from experiments import run_files
 from experiments.config import Settings
 from experiments.plan import plan_arms
-from experiments.run import Job, Recipe, execute
+from experiments.run import Job, Recipe, execute, scratch_run
 from experiments.study import Study
 
 SEED = 1
@@ -43,9 +42,7 @@ def recipe_for(strategy: str, settings: Settings) -> Recipe:
 @contextmanager
 def timed_run(recipe: Recipe) -> Iterator[tuple[float, Path]]:
     """The seconds that a worker spends on one run, scored and stored, and the run's folder."""
-    with tempfile.TemporaryDirectory() as name:
-        recipe.stage.write_inputs(Path(name, "inputs", recipe.stage.digest))
-        folder = Path(name, "runs", "run")
+    with scratch_run(recipe.stage) as folder:
         taken_s = seconds(lambda: execute(Job(recipe, SEED), folder))
         if (result := run_files.read_result(folder))["status"] != "ok":
             raise SimulationError(result["note"])

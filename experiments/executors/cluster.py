@@ -1,7 +1,6 @@
 """Runs on a Dask cluster. Inputs and results travel as bytes, so no file system need be shared."""
 
 import pickle
-import tempfile
 import uuid
 from collections.abc import Iterator
 from concurrent.futures import Future
@@ -11,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from experiments import run_files
-from experiments.run import Job, execute
+from experiments.run import Job, execute, scratch_run
 from experiments.versions import versions
 from sumo_networks import InputError
 
@@ -66,10 +65,8 @@ def simulate(pickled_job: bytes, pickled_inputs: bytes) -> dict[str, bytes]:
     """
     job: Job = pickle.loads(pickled_job)
     stage = replace(job.recipe.stage, files=pickle.loads(pickled_inputs))
-    with tempfile.TemporaryDirectory() as root:
-        folder = Path(root, "runs", "run")
+    with scratch_run(stage) as folder:
         if job.recipe.versions == versions():
-            stage.write_inputs(Path(root, "inputs", stage.digest))
             execute(job, folder)
         else:
             run_files.write_failure(folder, f"the worker has {versions()}, but the study needs {job.recipe.versions}")

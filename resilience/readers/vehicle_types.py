@@ -25,7 +25,7 @@ CLASS_SIZES: dict[str, Size] = {
 
 def read_sizes(paths: Iterable[Path]) -> dict[str, Size]:
     """By type name, from route files, additional files, or the .sumocfg that names them."""
-    sizes: dict[str, tuple[float, float]] = {}
+    sizes: dict[str, Size] = {}
     for path in paths:
         if path.suffix.lower() == ".sumocfg":
             options = read_options(path, {})
