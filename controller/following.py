@@ -5,9 +5,7 @@ import math
 import numpy as np
 
 from controller.frame import Frame, Physics
-from resilience.compiled import compiled
-from resilience.ttc import Record, Records
-from sumo_networks.site import Ints
+from sumo_networks.numerics import Ints, Record, Records, compiled
 
 CAR = np.dtype(
     [

@@ -2,8 +2,8 @@
 
 import math
 
-from resilience.compiled import compiled
 from sumo_networks import MergeSite
+from sumo_networks.numerics import compiled
 
 
 def ramp_limit_mps(site: MergeSite) -> float:

@@ -6,7 +6,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from sumo_networks.site import Bools, Floats, Ints, MergeSite
+from sumo_networks.numerics import Bools, Floats, Ints
+from sumo_networks.ramps.site import MergeSite
 
 
 @dataclass(frozen=True)

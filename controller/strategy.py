@@ -3,6 +3,7 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from enum import StrEnum
 from typing import Any, ClassVar, Literal, NamedTuple
 
 import numpy as np
@@ -11,6 +12,19 @@ from controller.frame import Frame
 from sumo_networks import MergeSite, Model
 
 Role = Literal["", "merging", "yielding"]
+
+
+class PlanResult(StrEnum):
+    """How a strategy's plan for one merge ended."""
+
+    CARRIED = "carried"  # the vehicle merged by it
+    REFUSED = "refused"  # SUMO never began the lane change
+    STALLED = "stalled"  # the lane change began and did not get across
+    LEFT = "left"  # the vehicle is gone
+
+    def row(self, vehicle: str, **details: Any) -> dict[str, Any]:
+        """Its row in the decision trace."""
+        return {"kind": "outcome", "vehicle": vehicle, "result": self.value, **details}
 
 
 class Command(NamedTuple):

@@ -5,11 +5,11 @@ from typing import Any
 
 # Imported on first use, so that `rampwise --help` need not load the numerical stack.
 _HOMES = {
-    "Results": "experiments.results",
-    "Settings": "experiments.config",
-    "Study": "experiments.study",
-    "load_settings": "experiments.config",
-    "load_study": "experiments.study",
+    "Results": "experiments.scoring.results",
+    "Settings": "experiments.planning.config",
+    "Study": "experiments.planning.study",
+    "load_settings": "experiments.planning.config",
+    "load_study": "experiments.planning.study",
     "run_study": "experiments.sweep",
 }
 __all__ = list(_HOMES)

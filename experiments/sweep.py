@@ -7,21 +7,21 @@ from pathlib import Path
 from typing import Literal
 
 from controller.sumo.connection import Backend, require_display
-from experiments import run_files
-from experiments.dispatch import dispatch
-from experiments.executors import Executor
-from experiments.executors.cluster import cluster_executor
-from experiments.executors.local import available_cores, local_executor
-from experiments.files import write_json
-from experiments.manifest import extend
-from experiments.plan import Arm, digest, plan_arms
-from experiments.progress import StudyProgress
+from experiments.planning.plan import Arm, digest, plan_arms
+from experiments.planning.study import Study
 from experiments.report.html import REPORT
 from experiments.report.page import write_report
-from experiments.results import Results
-from experiments.run import Job
-from experiments.store import MANIFEST, claim, remove_partial
-from experiments.study import Study
+from experiments.running.dispatch import dispatch
+from experiments.running.executors import Executor
+from experiments.running.executors.cluster import cluster_executor
+from experiments.running.executors.local import available_cores, local_executor
+from experiments.running.progress import StudyProgress
+from experiments.running.run import Job
+from experiments.scoring.results import Results
+from experiments.storage import run_files
+from experiments.storage.files import write_json
+from experiments.storage.manifest import extend
+from experiments.storage.store import MANIFEST, claim, remove_partial
 
 
 @dataclass(frozen=True)

@@ -12,10 +12,10 @@ from pymoo.algorithms.soo.nonconvex.cmaes import CMAES
 from pymoo.core.problem import Problem
 from pymoo.optimize import minimize
 
-from experiments.config import load_settings
-from experiments.study import Study
+from experiments.planning.config import load_settings
+from experiments.planning.study import Study
 from experiments.sweep import run_study
-from sumo_networks.site import Floats
+from sumo_networks.numerics import Floats
 
 RANGES = {
     "horizon_s": (10, 40),

@@ -1,8 +1,7 @@
 """Measurement: trajectories in; merges, resilience indicators and ordinary outcomes out."""
 
-from resilience.analyzer import Analysis, analyze_tracks
-from resilience.index import INDICATORS
-from resilience.readers.plain import analyze
+from resilience.analyzer import Analysis, analyze, analyze_tracks
+from resilience.index.phases import INDICATORS
 from resilience.settings import IndexSettings
 from resilience.tracks import Tracks
 

@@ -6,14 +6,17 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from resilience.conflicts import conflict_table
-from resilience.events import MergeEvent, find_events
-from resilience.index import INDICATORS
+from resilience.index.conflicts import conflict_table
+from resilience.index.events import MergeEvent, find_events
+from resilience.index.phases import INDICATORS
+from resilience.index.scoring import CURVES, PHASE_COLUMNS, Scorer
 from resilience.outcomes import Exposure, measure_exposure
-from resilience.scoring import CURVES, PHASE_COLUMNS, Scorer
+from resilience.readers.plain import plain_tracks
 from resilience.settings import IndexSettings
 from resilience.tracks import STEP_S, Tracks
-from sumo_networks.site import Floats
+from sumo_networks import Layout
+from sumo_networks.numerics import Floats
+from sumo_networks.tables import Table
 
 EVENT_COLUMNS = (
     *("site", "vehicle", "is_cav", "follower", "cohort", "start_s", "crossing_s", "completion_s", "crossing_m"),
@@ -53,6 +56,13 @@ class Analysis:
         if (bodies["from_ramp"] == bodies["on_ramp"]).all():
             return "ramp vehicles never reached the merge; a signal or a queue may hold them"
         return "ramp vehicles reached the acceleration lane, but none entered the mainline"
+
+
+def analyze(
+    table: pd.DataFrame, layout: Layout, settings: IndexSettings | None = None, warmup_s: float = 0.0
+) -> Analysis:
+    """Score the merges in a DataFrame that has the plain table's columns."""
+    return analyze_tracks(plain_tracks(Table.of(table, "the table"), layout), settings or IndexSettings(), warmup_s)
 
 
 def analyze_tracks(tracks: Tracks, settings: IndexSettings, warmup_s: float = 0.0, site: str = "site") -> Analysis:

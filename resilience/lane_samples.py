@@ -12,7 +12,8 @@ from numpy.typing import NDArray
 
 from resilience.tracks import Samples, Tracks, resample
 from sumo_networks import MergeSite
-from sumo_networks.site import Bools, Floats, Ints, RoadCoordinates
+from sumo_networks.numerics import Bools, Floats, Ints
+from sumo_networks.ramps.site import RoadCoordinates
 
 DECIMALS = 2  # as in SUMO's text output
 

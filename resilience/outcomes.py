@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from resilience.scoring import Scorer
+from resilience.index.scoring import Scorer
 from resilience.tracks import STEP_S
 
 HARD_BRAKE_MPS2 = 3.0

@@ -7,11 +7,23 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from resilience.compiled import compiled
-from resilience.ttc import BODY, Records
 from sumo_networks import InputError, Layout
-from sumo_networks.site import LINE_TOLERANCE_M, Bools, Floats, Ints
+from sumo_networks.numerics import Bools, Floats, Ints, Records, compiled
+from sumo_networks.ramps.site import LINE_TOLERANCE_M, lane_of
 
+BODY = np.dtype(
+    [
+        ("x", "f8"),  # center, m
+        ("y", "f8"),
+        ("speed", "f8"),  # m/s
+        ("lateral_speed", "f8"),
+        ("length", "f8"),
+        ("width", "f8"),
+        ("from_ramp", "?"),
+        ("on_ramp", "?"),  # still on the ramp's own road, which mainline traffic cannot touch
+    ],
+    align=True,
+)
 STEP_S = 0.5
 MAX_GRID_ROWS = 100_000_000
 MIN_LATERAL_MPS = 0.2  # slower drift is noise, not a lane change
@@ -52,7 +64,7 @@ class Tracks:
     @cached_property
     def lane(self) -> Ints:
         """Each row's physical lane, by its center."""
-        return np.floor((self.bodies["y"] + LINE_TOLERANCE_M) / self.layout.lane_width_m + 0.5).astype(np.int64)
+        return lane_of(self.bodies["y"], self.layout.lane_width_m).astype(np.int64)
 
     @cached_property
     def acceleration_mps2(self) -> Floats:

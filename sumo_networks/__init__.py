@@ -3,12 +3,12 @@
 This package knows SUMO's files and never a running SUMO.
 """
 
-from sumo_networks.detect import find_sites
 from sumo_networks.errors import InputError
-from sumo_networks.network import read_network
+from sumo_networks.ramps.detect import find_sites
+from sumo_networks.ramps.network import read_network
+from sumo_networks.ramps.site import Layout, MergeSite
 from sumo_networks.scenario import Road, Scenario, SiteChoice, Traffic
 from sumo_networks.settings import Model
-from sumo_networks.site import Layout, MergeSite
 
 __all__ = [
     "InputError",

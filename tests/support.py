@@ -14,15 +14,15 @@ import pytest
 from controller import Decision, Frame, Physics, Strategy
 from controller.sumo.connection import in_process, over_socket
 from controller.sumo.loop import ControlLoop
-from experiments import run_files
-from experiments.config import load_settings
-from experiments.plan import plan_arms
-from experiments.run import Job, execute
-from experiments.study import Study
+from experiments.planning.config import load_settings
+from experiments.planning.plan import plan_arms
+from experiments.planning.study import Study
+from experiments.running.run import Job, execute
+from experiments.storage import run_files
 from resilience import IndexSettings, analyze_tracks
 from sumo_networks import Layout, Scenario
 from sumo_networks.programs import SUMO_HOME
-from sumo_networks.stage import cav_rule, stage_scenario, write_run
+from sumo_networks.staging.stage import cav_rule, stage_scenario, write_sumo_files
 
 ROOT = Path(__file__).parent.parent
 DATA = ROOT.parent / "shared" / "data"
@@ -120,7 +120,7 @@ def drive(folder, scenario, make_strategy, backend="libsumo", watch=None):
     """Run the loop; `watch(sumo, loop)` follows each step. Returns the recording and the first site's analysis."""
     stage = stage_scenario(scenario)
     stage.write_inputs(folder / "inputs")
-    config = write_run(stage, scenario, 1, folder / "run", "../inputs")
+    config = write_sumo_files(stage, scenario, 1, folder / "run", "../inputs")
     with in_process(config) if backend == "libsumo" else over_socket(config) as sumo:
         loop = ControlLoop(sumo, [make_strategy(site) for site in stage.sites], cav_rule(scenario, 1))
         loop.run(stage.duration_s, [lambda loop: watch(sumo, loop)] if watch else [])

@@ -6,10 +6,8 @@ from controller.anticipatory.settings import AnticipatorySettings
 from controller.following import CAR, euler_lead_s
 from controller.forecast import ramp_limit_mps
 from controller.frame import Physics
-from resilience.compiled import compiled
-from resilience.ttc import Record, Records
 from sumo_networks import MergeSite
-from sumo_networks.site import Bools, Floats, Ints
+from sumo_networks.numerics import Bools, Floats, Ints, Record, Records, compiled
 
 AGENT = np.dtype(
     [
@@ -21,7 +19,7 @@ AGENT = np.dtype(
         ("commandable", "?"),
         ("from_ramp", "?"),
         ("merging", "?"),  # has yet to begin its move into the mainline
-        ("at_leisure", "?"),
+        ("has_spare_headway", "?"),
         ("steered", "?"),  # its lane is ours to choose
         ("may_go_left", "?"),
         ("may_go_right", "?"),
@@ -99,8 +97,8 @@ def describe(
     """Fill in what is known before planning, from the frame's arrays."""
     flow = _lane_flow(agents, rules, lane)
     for row, agent in enumerate(agents):
-        # Calm driving costs the extra headway, times the chance of a leader that near. Dense traffic cannot afford it.
-        agent.at_leisure = max(0.0, rules.approach_s - agent.headway) ** 2 * flow < rules.affordable_s
+        # A soft approach lengthens the headway, which in dense traffic would cost capacity.
+        agent.has_spare_headway = max(0.0, rules.approach_s - agent.headway) ** 2 * flow < rules.affordable_s
         agent.y, agent.from_ramp = y[row], from_ramp[row]
         agent.is_cav, agent.commandable = is_cav[row], commandable[row]
         agent.merging = to_merge[row] and agent.y < CENTERED_M - rules.lane_width
@@ -110,7 +108,7 @@ def describe(
             least = rules.speed_limit + rules.ramp_eagerness_mps if agent.from_ramp else 0.0
             agent.free_speed = max(least, agent.top_speed + rules.human_eagerness_mps * (not agent.from_ramp))
         through = lane[row] >= 0 and not agent.from_ramp and exit_at[row] - agent.x > EXIT_NOTICE_M
-        if rules.lane_choice and agent.commandable and agent.at_leisure and through:
+        if rules.lane_choice and agent.commandable and agent.has_spare_headway and through:
             _open_lanes(agent, rules, ends)
 
 

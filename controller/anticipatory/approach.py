@@ -6,8 +6,7 @@ import numpy as np
 
 from controller.anticipatory.agents import LONGEST_CAR_M, in_soft_zone
 from controller.following import bumper_gap, following_speed, free_speed_after
-from resilience.compiled import compiled
-from resilience.ttc import Record, Records
+from sumo_networks.numerics import Record, Records, compiled
 
 OVERLAPPING_LANES = 0.85  # a vehicle this near, sideways, is in the lane or on its way in
 QUEUE_M = 250.0
@@ -30,7 +29,7 @@ def approach_softly(agents: Records, rules: Record) -> None:
     for at, row in enumerate(order):
         agent, leaders = agents[row], 0
         agent.next_speed = free_speed_after(agent, rules.interval)
-        is_soft = agent.commandable and agent.at_leisure and in_soft_zone(agent, rules)
+        is_soft = agent.commandable and agent.has_spare_headway and in_soft_zone(agent, rules)
         for before in order[:at][::-1]:
             other = agents[before]
             inside = abs(other.y - agent.y) < OVERLAPPING_LANES * rules.lane_width
@@ -40,7 +39,7 @@ def approach_softly(agents: Records, rules: Record) -> None:
                 # A cap takes away SUMO's wish to overtake, so the queue behind a truck gets none.
                 if other.x - agent.x < QUEUE_M:
                     agent.behind_truck |= other.length > LONGEST_CAR_M or other.behind_truck
-                if is_soft and not agent.behind_truck and not agent.from_ramp:  # ramp vehicles have lost enough
+                if is_soft and not agent.behind_truck and not agent.from_ramp:
                     agent.cap = min(agent.cap, soft_speed(agent, other, rules))
                 leaders += 1
                 if leaders == 2 or other.y == agent.y:

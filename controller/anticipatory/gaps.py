@@ -5,9 +5,7 @@ import numpy as np
 from controller.anticipatory.lanes import calm_gap, entry_cost, neighbor
 from controller.anticipatory.platoons import spacing
 from controller.following import bumper_gap
-from resilience.compiled import compiled
-from resilience.ttc import Record, Records
-from sumo_networks.site import Ints
+from sumo_networks.numerics import Ints, Record, Records, compiled
 
 SHORTEST_NOTICE_S = 3.0
 

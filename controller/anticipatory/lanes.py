@@ -4,9 +4,8 @@ import math
 
 from controller.anticipatory.platoons import road_loss
 from controller.following import bumper_gap, secure_gap
-from resilience.compiled import compiled
-from resilience.ttc import Record, Records, stopping_envelope
-from sumo_networks.site import Ints
+from resilience.index.ttc import stopping_envelope
+from sumo_networks.numerics import Ints, Record, Records, compiled
 
 
 @compiled

@@ -5,9 +5,7 @@ import math
 import numpy as np
 
 from controller.forecast import travel_s
-from resilience.compiled import compiled
-from resilience.ttc import Record, Records
-from sumo_networks.site import Ints
+from sumo_networks.numerics import Ints, Record, Records, compiled
 
 TAIL = np.dtype([("rear", "f8"), ("speed", "f8"), ("merging", "?")], align=True)  # a lane's last vehicle so far
 HUMAN_MERGE_MARGIN_M = 60.0  # from a standstill; less for a faster merger
@@ -58,10 +56,11 @@ def road_loss(agents: Records, order: Ints, rules: Record, tails: Records) -> fl
             continue
         tail = tails[agent.new_lane]
         allowed, pace = tail.rear - agent.length / 2 - agent.min_gap - agent.headway * tail.speed, tail.speed
-        weight = rules.human_weight if tail.merging and not agent.is_cav else 1.0  # nobody slows a human softly
-        for left in range(len(tails) if agent.merging else agent.new_lane + 1, len(tails)):
-            if tails[left].rear - agent.length < allowed:  # nobody passes on the inside
-                allowed, pace, weight = tails[left].rear - agent.length, tails[left].speed, 1.0
+        weight = rules.human_weight if tail.merging and not agent.is_cav else 1.0  # a human brakes late and hard
+        if not agent.merging:  # nobody else passes on the inside
+            for left in tails[agent.new_lane + 1 :]:
+                if left.rear - agent.length < allowed:
+                    allowed, pace, weight = left.rear - agent.length, left.speed, 1.0
         if allowed < agent.reach:
             weight *= rules.ramp_weight if agent.from_ramp else 1.0
             loss += weight * (agent.reach - allowed) / max(agent.free_speed, 1.0)

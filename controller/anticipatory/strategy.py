@@ -12,10 +12,9 @@ from controller.anticipatory.platoons import TAIL, forecast, target_lane_speed
 from controller.anticipatory.settings import AnticipatorySettings
 from controller.following import cars
 from controller.frame import Frame
-from controller.strategy import Command, Decision, Strategy
-from resilience.compiled import compiled
-from resilience.ttc import Record, Records
+from controller.strategy import Command, Decision, PlanResult, Strategy
 from sumo_networks import MergeSite
+from sumo_networks.numerics import Record, Records, compiled
 
 SETTLE_S = 5.0  # between one vehicle's choices of lane
 RESERVE_S = 5.5  # of the acceleration lane, at the speed limit, are always left for finding a gap
@@ -76,7 +75,7 @@ class Anticipatory(Strategy):
                 commands.append(Command(name, until_s, None, cap_mps, target, steered, "yielding" if yielding else ""))
                 if target is not None:
                     self._moves[name] = (target, frame.time_s + SETTLE_S)
-        return Decision(commands, [{"kind": "outcome", "vehicle": name, "result": "carried"} for name in moved])
+        return Decision(commands, [PlanResult.CARRIED.row(name) for name in moved])
 
     def _agents(self, frame: Frame, names: list[str]) -> Records:
         if self._rules is None:

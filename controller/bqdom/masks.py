@@ -21,9 +21,7 @@ from controller.bqdom.world.vehicles import (
     onward_target,
     targets_after,
 )
-from resilience.compiled import compiled
-from resilience.ttc import Record, Records
-from sumo_networks.site import Bools, Floats
+from sumo_networks.numerics import Bools, Floats, Record, Records, compiled
 
 X, Y, HEADING, SPEED = range(4)  # the columns of a path, which has a row per future step
 SAME_LANE_M = 2.5
@@ -81,7 +79,9 @@ def _margin(vehicles: Records, row: int, own: Floats, paths: Floats, safe_gap: f
     """
     shortfall = 0.0
     for other in range(len(vehicles)):
-        for step in range(len(own) if other != row else 0):
+        if other == row:
+            continue
+        for step in range(len(own)):
             state = paths[other, step]
             if abs(state[Y] - own[step, Y]) < SAME_LANE_M:
                 ahead = state[X] - own[step, X]

@@ -7,10 +7,9 @@ from typing import Any
 import numpy as np
 
 from controller.bqdom.settings import PolicySettings
-from controller.bqdom.view import LANE_VIEW, NEIGHBORS, OBSERVATION, SPEED_SCALE_MPS, X_SCALE_M, Y_SCALE_M, Singles
+from controller.bqdom.view import LANE_VIEW, NEIGHBORS, OBSERVATION, SPEED_SCALE_MPS, X_SCALE_M, Y_SCALE_M
 from controller.bqdom.world.vehicles import ACTIONS, DECISION_S
-from resilience.ttc import Records
-from sumo_networks.site import Floats
+from sumo_networks.numerics import Floats, Records, Singles
 
 Weights = Mapping[str, Any]
 Shapes = dict[str, tuple[int, ...]]

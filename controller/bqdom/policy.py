@@ -9,8 +9,8 @@ from controller.bqdom import masks, network, search
 from controller.bqdom.rule import rule_actions
 from controller.bqdom.settings import PolicySettings
 from controller.bqdom.shield import shielded
-from controller.bqdom.view import Singles, View, observe_lanes
-from sumo_networks.site import Bools, Floats, Ints
+from controller.bqdom.view import View, observe_lanes
+from sumo_networks.numerics import Bools, Floats, Ints, Singles
 
 
 class Situation(NamedTuple):

@@ -8,9 +8,7 @@ import numpy as np
 from controller.bqdom.view import lane_neighbor
 from controller.bqdom.world.road import ACCELERATION, FAR_LANE, MERGE_END_M, NONE, PIECES, RAMP_LANE, TARGET_LANE
 from controller.bqdom.world.vehicles import FASTER, IDLE, LEFT, MAX_TARGET_MPS, SLOWER, onward_target, targets_after
-from resilience.compiled import compiled
-from resilience.ttc import Record, Records
-from sumo_networks.site import Ints
+from sumo_networks.numerics import Ints, Record, Records, compiled
 
 HEADWAY_S = 1.4
 SETTLE_S = 1.3  # the time in which an error of distance is made up

@@ -6,9 +6,7 @@ import numpy as np
 
 from controller.bqdom.world.road import ACCELERATION, MERGE_END_M, MERGE_START_M, PIECES, RAMP_LANE, TARGET_LANE
 from controller.bqdom.world.vehicles import ACTIONS, FASTER, LEFT, SLOWER
-from resilience.compiled import compiled
-from resilience.ttc import Records
-from sumo_networks.site import Floats, Ints
+from sumo_networks.numerics import Floats, Ints, Records, compiled
 
 ASSIST_REACH_M = 30.0
 DINKELBACH_PASSES = 6

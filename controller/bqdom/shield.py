@@ -11,9 +11,7 @@ from controller.bqdom.view import perceive
 from controller.bqdom.world.humans import LOOK_EVERY_S
 from controller.bqdom.world.step import step
 from controller.bqdom.world.vehicles import ACTIONS, BENCHMARK
-from resilience.compiled import compiled
-from resilience.ttc import Records
-from sumo_networks.site import Bools, Ints
+from sumo_networks.numerics import Bools, Ints, Records, compiled
 
 LOOK_AHEAD_STEPS = 20
 NEAR_MISS_M = (2.0, 0.3)  # between bodies, along and across the road

@@ -8,7 +8,7 @@ import numpy as np
 from controller.bqdom.checkpoint import checkpoint_bytes, parse_checkpoint, shipped_file
 from controller.bqdom.policy import Policy
 from controller.bqdom.settings import BqdomSettings
-from controller.bqdom.view import Singles, View, first_history, observe, perceive, remember
+from controller.bqdom.view import View, first_history, observe, perceive, remember
 from controller.bqdom.world.road import LANE_WIDTH_M, MERGE_END_M, PIECES, RAMP_LANE, ROAD_END_M, TARGET_LANE, lane_y
 from controller.bqdom.world.vehicles import (
     DECISION_S,
@@ -19,10 +19,10 @@ from controller.bqdom.world.vehicles import (
     targets_after,
 )
 from controller.frame import Frame
-from controller.strategy import Command, Decision, Role, Strategy
-from resilience.ttc import Records
+from controller.strategy import Command, Decision, PlanResult, Role, Strategy
 from sumo_networks import MergeSite
-from sumo_networks.site import LINE_TOLERANCE_M, Floats, Ints
+from sumo_networks.numerics import Floats, Ints, Records, Singles
+from sumo_networks.ramps.site import LINE_TOLERANCE_M
 
 # In the benchmark's coordinates: where CAVs obey the policy, and where it sees vehicles.
 COMMANDED_M = (100.0, ROAD_END_M)
@@ -61,7 +61,7 @@ class Bqdom(Strategy):
         names = frame.ids[obeys].tolist()
         rows = np.concatenate([np.flatnonzero(obeys), np.flatnonzero(seen & ~obeys)])
         carried = [
-            {"kind": "outcome", "vehicle": name, "result": "carried"}
+            PlanResult.CARRIED.row(name)
             for name in frame.ids[obeys & frame.from_ramp & (frame.lane == 0)]
             if last_y_m.get(name, 0.0) < -self.site.lane_width_m / 2 - LINE_TOLERANCE_M
         ]

@@ -4,19 +4,19 @@ import math
 from dataclasses import dataclass
 
 import numpy as np
-from numpy.typing import NDArray
 
 from controller.bqdom.world.road import MERGE_END_M, NONE, PIECES, nearest_piece
 from controller.bqdom.world.vehicles import onward_target
-from resilience.compiled import compiled
-from resilience.ttc import Record, Records
-from sumo_networks.site import Floats
-
-Singles = NDArray[np.float32]
+from sumo_networks.numerics import Floats, Record, Records, Singles, compiled
 
 NEIGHBORS = 4
-OBSERVATION = 5 * (1 + NEIGHBORS)
-LANE_VIEW = 3 + 3 * 2 * 3
+PRESENT, SEEN_X, SEEN_Y, SEEN_VX, SEEN_VY = range(5)  # what an observation says of each vehicle
+VEHICLE_FEATURES = 5
+OBSERVATION = VEHICLE_FEATURES * (1 + NEIGHBORS)
+SPEED_SHORTFALL, TARGET_LANE_OFFSET, LANE_END_NEARNESS = range(3)  # what the lane view says of the CAV itself
+NEARNESS, CLOSING, KIND = range(3)  # and of the vehicle ahead and the one behind, in each of three lanes
+LANE_FEATURES, LANE_NEIGHBORS = 3, 6
+LANE_VIEW = LANE_FEATURES * (1 + LANE_NEIGHBORS)
 PERCEPTION_M = 180.0
 X_SCALE_M, Y_SCALE_M, SPEED_SCALE_MPS = 150.0, 12.0, 45.0
 CHANGING_MPS = 0.5
@@ -47,7 +47,8 @@ def perceive(scenes: Records, noise_m: Floats) -> Records:
         for row in range(seen.shape[1] - 1):
             car = seen[scene, row]
             if not car.is_cav:
-                car.x, car.y = car.x + noise_m[scene, row, 0], car.y + noise_m[scene, row, 1]
+                along_m, across_m = noise_m[scene, row]
+                car.x, car.y = car.x + along_m, car.y + across_m
                 car.piece = car.target = nearest_piece(car.x, car.y, car.heading)
                 car.target_speed, car.timer, car.accel, car.slip = car.top_speed, 0.0, 0.0, 0.0
                 side = PIECES[car.piece].left if car.vy < 0 else PIECES[car.piece].right
@@ -58,14 +59,14 @@ def perceive(scenes: Records, noise_m: Floats) -> Records:
 
 @compiled
 def _describe(row: Singles, x: float, y: float, vx: float, vy: float) -> None:
-    row[0], row[1], row[2] = 1.0, x / X_SCALE_M, y / Y_SCALE_M
-    row[3], row[4] = vx / SPEED_SCALE_MPS, vy / SPEED_SCALE_MPS
+    row[PRESENT], row[SEEN_X], row[SEEN_Y] = 1.0, x / X_SCALE_M, y / Y_SCALE_M
+    row[SEEN_VX], row[SEEN_VY] = vx / SPEED_SCALE_MPS, vy / SPEED_SCALE_MPS
 
 
 @compiled
 def observe(scenes: Records, cavs: int) -> Singles:
     """(scenes, CAVs, OBSERVATION): the CAV itself, then the four nearest along the road, relative to it."""
-    seen = np.zeros((len(scenes), cavs, 1 + NEIGHBORS, 5), np.float32)
+    seen = np.zeros((len(scenes), cavs, 1 + NEIGHBORS, VEHICLE_FEATURES), np.float32)
     apart = np.empty(scenes.shape[1] - 1)
     for scene in range(len(scenes)):
         for row in range(cavs):
@@ -112,18 +113,23 @@ def observe_lanes(scenes: Records, cavs: int) -> Singles:
 
     Not in the paper, where the four nearest vehicles often leave out the CAV's own leader.
     """
-    seen = np.zeros((len(scenes), cavs, LANE_VIEW), np.float32)
+    seen = np.zeros((len(scenes), cavs, 1 + LANE_NEIGHBORS, LANE_FEATURES), np.float32)
     for scene in range(len(scenes)):
         for row in range(cavs):
-            ego, values = scenes[scene, row], seen[scene, row]
+            ego, own = scenes[scene, row], seen[scene, row, 0]
             lane = PIECES[onward_target(ego)].lane
-            values[0], values[1] = (ego.target_speed - ego.speed) / 5, lane - 1
-            values[2] = 2 * math.exp(-abs(ego.x - MERGE_END_M) / (2 * CLOSE_M))
-            for slot in range(6):
-                other = lane_neighbor(scenes[scene], row, lane - 1 + slot // 2, slot % 2 == 0)
+            own[SPEED_SHORTFALL], own[TARGET_LANE_OFFSET] = (ego.target_speed - ego.speed) / 5, lane - 1
+            own[LANE_END_NEARNESS] = 2 * math.exp(-abs(ego.x - MERGE_END_M) / (2 * CLOSE_M))
+            for slot in range(LANE_NEIGHBORS):
+                other_lane, ahead = lane - 1 + slot // 2, slot % 2 == 0
+                other = lane_neighbor(scenes[scene], row, other_lane, ahead)
                 if other != NONE:
-                    car = scenes[scene, other]
-                    closeness = math.exp(-abs(car.x - ego.x) / (2 * CLOSE_M))
-                    values[3 + 3 * slot], values[4 + 3 * slot] = 3 * closeness, (car.vx - ego.vx) / 3 * closeness
-                    values[5 + 3 * slot] = closeness if car.is_cav else -closeness
-    return seen
+                    _describe_neighbor(seen[scene, row, 1 + slot], ego, scenes[scene, other])
+    return seen.reshape(len(scenes), cavs, LANE_VIEW)
+
+
+@compiled
+def _describe_neighbor(row: Singles, ego: Record, car: Record) -> None:
+    nearness = math.exp(-abs(car.x - ego.x) / (2 * CLOSE_M))
+    row[NEARNESS], row[CLOSING] = 3 * nearness, (car.vx - ego.vx) / 3 * nearness
+    row[KIND] = nearness if car.is_cav else -nearness

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from controller.frame import Frame
-from controller.strategy import Command
+from controller.strategy import Command, PlanResult
 
 MOVING_M = 0.05
 
@@ -39,16 +39,16 @@ class Plan:
             commands.append(yield_command(follower, until_s, speed_mps))
         return commands
 
-    def outcome(self, frame: Frame, row: int, lane_width_m: float, patience_s: float) -> str:
-        """Note the vehicle's progress. Empty while the plan stands, else how it ended."""
+    def outcome(self, frame: Frame, row: int, lane_width_m: float, patience_s: float) -> PlanResult | None:
+        """Note the vehicle's progress. None while the plan stands, else how it ended."""
         y_m = frame.y_m[row]
         if self.began_s is None and y_m > -lane_width_m + MOVING_M:
             self.began_s = frame.time_s
         if self.began_s is None:
-            return "refused" if frame.time_s >= self.move_s + patience_s - 1e-6 else ""
+            return PlanResult.REFUSED if frame.time_s >= self.move_s + patience_s - 1e-6 else None
         if y_m > -MOVING_M or frame.time_s > self.began_s + frame.physics.lane_change_s + patience_s:
-            return "carried" if frame.lane[row] >= 0 else "stalled"
-        return ""
+            return PlanResult.CARRIED if frame.lane[row] >= 0 else PlanResult.STALLED
+        return None
 
 
 def yield_command(follower: str, until_s: float, speed_mps: float) -> Command:

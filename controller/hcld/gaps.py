@@ -4,8 +4,7 @@ import math
 from typing import NamedTuple
 
 from controller.following import secure_gap
-from resilience.compiled import compiled
-from resilience.ttc import Record
+from sumo_networks.numerics import Record, compiled
 
 TIME_SCAN_S = 0.5
 ACCEL_SCAN_POINTS = 26

@@ -6,11 +6,12 @@ import numpy as np
 
 from controller.hcld.projection import project
 from controller.hcld.scene import MERGER, SECOND_LEADER
-from resilience.compiled import compiled
-from resilience.index import efficiency_resilience, safety_resilience
-from resilience.tracks import STEP_S
-from resilience.ttc import BODY, Record, Records, assess
-from sumo_networks.site import Floats, Ints
+from resilience.index.phases import efficiency_resilience, safety_resilience
+from resilience.index.ttc import assess
+from resilience.tracks import BODY, STEP_S
+from sumo_networks.numerics import Floats, Ints, Record, Records, compiled
+
+SPEED_SPREAD, MEAN_DELAY = range(2)  # the columns of the objectives
 
 
 @compiled
@@ -40,11 +41,11 @@ def evaluate(start: Records, rules: Record, maneuvers: Floats) -> tuple[Floats, 
     """For each row (v_lc, a_lc): the two objectives of Eq 40, and the violation."""
     objectives, violations = np.zeros((len(maneuvers), 2)), np.empty(len(maneuvers))
     cars, x, speed = (start.copy(), np.empty((rules.steps + 1, len(start))), np.empty((rules.steps + 1, len(start))))
-    for row in range(len(maneuvers)):
-        violations[row] = project(start, rules, maneuvers[row, 0], maneuvers[row, 1], cars, x, speed).violation
+    for row, (v_lc, a_lc) in enumerate(maneuvers):
+        violations[row] = project(start, rules, v_lc, a_lc, cars, x, speed).violation
         if violations[row] == 0:
-            objectives[row, 0] = _speed_spread(speed, 1 + rules.followers)
-            objectives[row, 1] = _mean_delay(start, x, 1 + rules.followers)
+            objectives[row, SPEED_SPREAD] = _speed_spread(speed, 1 + rules.followers)
+            objectives[row, MEAN_DELAY] = _mean_delay(start, x, 1 + rules.followers)
     return objectives, violations
 
 
@@ -70,12 +71,15 @@ def estimate_resilience(
 ) -> tuple[Floats, Floats]:
     """System safety and efficiency resilience of each feasible maneuver, by the analyzer's own code."""
     safety, efficiency = np.ones(len(maneuvers)), np.ones(len(maneuvers))
+    if not rules.followers:
+        return safety, efficiency
     cars, x, speed = (start.copy(), np.empty((rules.steps + 1, len(start))), np.empty((rules.steps + 1, len(start))))
     count = len(start) - SECOND_LEADER
     steps = np.arange(len(x) * count) // count
     safe_share, mean_speed = np.empty(len(x)), np.empty(len(x))
-    for row in range(len(maneuvers) if rules.followers else 0):
-        course = project(start, rules, maneuvers[row, 0], maneuvers[row, 1], cars, x, speed)
+    min_safety_drop, min_speed_drop = drops
+    for row, (v_lc, a_lc) in enumerate(maneuvers):
+        course = project(start, rules, v_lc, a_lc, cars, x, speed)
         bodies = _bodies(start, rules, course.move_step, x, speed)
         risks = assess(bodies, _road_order(bodies, steps), steps, rules.lane_width, reaction, braking)
         for step in range(len(x)):
@@ -84,10 +88,8 @@ def estimate_resilience(
                 unsafe += risks[member].unsafe
                 total_speed += bodies[member].speed
             safe_share[step], mean_speed[step] = 1 - unsafe / rules.followers, total_speed / rules.followers
-        safety[row], efficiency[row] = (
-            safety_resilience(safe_share, drops[0])[0],
-            efficiency_resilience(mean_speed, drops[1])[0],
-        )
+        safety[row], _ = safety_resilience(safe_share, min_safety_drop)
+        efficiency[row], _ = efficiency_resilience(mean_speed, min_speed_drop)
     return safety, efficiency
 
 

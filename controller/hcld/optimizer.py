@@ -2,22 +2,21 @@
 
 from dataclasses import dataclass
 from functools import cached_property, partial
-from importlib import import_module
+from types import ModuleType
 from typing import Any
 
 import numpy as np
 
-from controller.hcld.objectives import estimate_resilience, evaluate
+from controller.hcld import swarm
+from controller.hcld.objectives import MEAN_DELAY, estimate_resilience, evaluate
 from controller.hcld.projection import RULES, Course, project
 from controller.hcld.scene import MERGER, Scene
 from controller.hcld.settings import HcldParameters
 from controller.hcld.swarm import Budget, Front, Problem
-from resilience.index import coupled_resilience
+from resilience.index.phases import coupled_resilience
 from resilience.tracks import STEP_S
-from resilience.ttc import Record
-from sumo_networks.site import Floats
+from sumo_networks.numerics import Floats, Record
 
-ENGINES = {"swarm": "controller.hcld.swarm", "pymoo": "controller.hcld.pymoo_engine"}
 TIE_DECIMALS = 9
 
 
@@ -72,16 +71,26 @@ class Optimizer:
         """None if no maneuver is feasible, which is an ordinary outcome."""
         settings, index = self.settings, self.settings.index
         budget = Budget(settings.particles, settings.iterations, settings.archive)
-        front: Front = import_module(ENGINES[settings.engine]).search(self.problem, budget, rng)
+        front: Front = _engine(settings.engine).search(self.problem, budget, rng)
         if not len(front.points):
             return None
         drops = (index.min_safety_drop, index.min_speed_drop)
         safety, efficiency = estimate_resilience(
             self.scene.cars, self.rules, front.points, index.reaction_s, index.braking_mps2, drops
         )
-        return Solution(front, safety, efficiency, most_resilient(safety, efficiency, front.objectives[:, 1], index.mu))
+        return Solution(
+            front, safety, efficiency, most_resilient(safety, efficiency, front.objectives[:, MEAN_DELAY], index.mu)
+        )
 
     def course(self, v_lc_mps: float, a_lc_mps2: float) -> Course:
         cars = self.scene.cars
         x, speed = np.empty((2, self.rules["steps"] + 1, len(cars)))
         return project(cars, self.rules, v_lc_mps, a_lc_mps2, cars.copy(), x, speed)
+
+
+def _engine(name: str) -> ModuleType:
+    if name == "swarm":
+        return swarm
+    from controller.hcld import pymoo_engine  # slow to import
+
+    return pymoo_engine

@@ -8,10 +8,8 @@ import numpy as np
 from controller.following import bumper_gap, following_speed, free_speed_after, secure_gap
 from controller.hcld.gaps import Motion, yield_accel
 from controller.hcld.scene import AHEAD, FOLLOWER, LEADER, MERGER, SECOND_LEADER
-from resilience.compiled import compiled
 from resilience.tracks import STEP_S
-from resilience.ttc import Record, Records
-from sumo_networks.site import Floats
+from sumo_networks.numerics import Floats, Record, Records, compiled
 
 RULES = np.dtype(
     [

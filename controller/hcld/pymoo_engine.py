@@ -8,7 +8,7 @@ from pymoo.core.problem import Problem as PymooProblem
 from pymoo.optimize import minimize
 
 from controller.hcld.swarm import Budget, Front, Problem, nondominated
-from sumo_networks.site import Floats
+from sumo_networks.numerics import Floats
 
 INFEASIBLE = 1e6
 

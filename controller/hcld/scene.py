@@ -7,9 +7,8 @@ import numpy as np
 
 from controller.following import cars, euler_lead_s
 from controller.frame import Frame
-from resilience.ttc import Record, Records
 from sumo_networks import MergeSite
-from sumo_networks.site import Ints
+from sumo_networks.numerics import Ints, Record, Records
 
 LEADERS = 2
 FOLLOWERS = 10

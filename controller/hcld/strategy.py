@@ -13,10 +13,10 @@ from controller.hcld.optimizer import Optimizer
 from controller.hcld.payoffs import Terms
 from controller.hcld.scene import Scene
 from controller.hcld.settings import Concentration, GameSettings, HcldParameters
-from controller.strategy import Command, Decision, Strategy
+from controller.strategy import Command, Decision, PlanResult, Strategy
 from resilience.tracks import STEP_S
 from sumo_networks import MergeSite
-from sumo_networks.demand import random_stream
+from sumo_networks.randomness import random_stream
 
 Row = dict[str, Any]
 
@@ -62,20 +62,12 @@ class IuoCld(Strategy):
         trace = []
         for vehicle, plan in list(self._plans.items()):
             rows = np.flatnonzero(frame.ids == vehicle)
-            outcome = "left"
+            outcome: PlanResult | None = PlanResult.LEFT
             if len(rows):
                 outcome = plan.outcome(frame, int(rows[0]), self.site.lane_width_m, self.parameters.replan_after_s)
             if outcome:
                 del self._plans[vehicle]
-                trace.append(
-                    {
-                        "kind": "outcome",
-                        "vehicle": vehicle,
-                        "result": outcome,
-                        "move_s": plan.move_s,
-                        "began_s": plan.began_s,
-                    }
-                )
+                trace.append(outcome.row(vehicle, move_s=plan.move_s, began_s=plan.began_s))
         return trace
 
     def _decide(self, scene: Scene, row: Row) -> list[Command]:

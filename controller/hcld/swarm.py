@@ -6,8 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from resilience.compiled import compiled
-from sumo_networks.site import Floats, Ints
+from sumo_networks.numerics import Floats, Ints, compiled
 
 INERTIA = 0.4
 ATTRACTION = 1.5

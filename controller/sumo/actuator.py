@@ -10,7 +10,7 @@ from controller.sumo.grip import Grip
 from controller.sumo.ledger import Ledger
 from controller.sumo.observer import Observer, Snapshot
 from sumo_networks import MergeSite
-from sumo_networks.site import Kind, LanePlace
+from sumo_networks.ramps.site import Kind, LanePlace
 
 LOWEST_CAP_MPS = 0.1
 SAME_SPEED_MPS = 0.1

@@ -17,7 +17,7 @@ import traci
 from controller.errors import SimulationError
 from sumo_networks import InputError
 from sumo_networks.programs import explain_failure, program, run_program, sumo_environment
-from sumo_networks.stage import LOG_FILE
+from sumo_networks.staging.stage import LOG_FILE
 
 Sumo: TypeAlias = Any  # the libsumo module or a traci connection; they share one interface
 Backend = Literal["libsumo", "traci"]

@@ -6,7 +6,7 @@ import numpy as np
 
 from controller.sumo.connection import Sumo
 from sumo_networks import MergeSite
-from sumo_networks.demand import CavRule
+from sumo_networks.cavs import CavRule
 
 TRAITS = np.dtype(
     [

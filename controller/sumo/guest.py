@@ -10,7 +10,7 @@ from controller.strategy import Strategy
 from controller.sumo.connection import TRACI_ERRORS, Sumo, connect
 from controller.sumo.loop import ControlLoop, Recording
 from sumo_networks import InputError
-from sumo_networks.demand import CavRule
+from sumo_networks.cavs import CavRule
 from sumo_networks.scenario import MAX_DURATION_S
 
 

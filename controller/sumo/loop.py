@@ -18,7 +18,8 @@ from resilience.delay import OwnLoss
 from resilience.lane_samples import LaneSamples
 from resilience.tracks import STEP_S
 from sumo_networks import InputError
-from sumo_networks.demand import CavRule, random_stream
+from sumo_networks.cavs import CavRule
+from sumo_networks.randomness import random_stream
 
 
 @dataclass(frozen=True)

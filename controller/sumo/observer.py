@@ -15,8 +15,9 @@ from controller.sumo.connection import Sumo, fast_getter
 from controller.sumo.fleet import Fleet
 from resilience.lane_samples import LaneSamples
 from sumo_networks import MergeSite
-from sumo_networks.demand import CavRule
-from sumo_networks.site import LINE_TOLERANCE_M, Floats, Ints, RoadCoordinates
+from sumo_networks.cavs import CavRule
+from sumo_networks.numerics import Floats, Ints
+from sumo_networks.ramps.site import LINE_TOLERANCE_M, RoadCoordinates, lane_of
 from sumo_networks.xml_files import is_true
 
 SUBSCRIBED = (tc.VAR_LANE_ID, tc.VAR_LANEPOSITION, tc.VAR_LANEPOSITION_LAT, tc.VAR_SPEED)
@@ -139,7 +140,7 @@ class Observer:
             ids=fleet.names[vehicle],
             x_m=road.x_m(lane, now.front_m[here], traits["length_m"]),
             y_m=y_m,
-            lane=np.floor((y_m + LINE_TOLERANCE_M) / site.lane_width_m + 0.5).astype(np.int64),
+            lane=lane_of(y_m, site.lane_width_m).astype(np.int64),
             speed_mps=now.speed_mps[here].copy(),  # the record must not change if a plug-in writes to it
             acceleration_mps2=acceleration_mps2[here],
             length_m=traits["length_m"],

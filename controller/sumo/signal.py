@@ -2,7 +2,7 @@
 
 from controller.strategy import Signal
 from controller.sumo.connection import Sumo
-from sumo_networks.site import RampSignal
+from sumo_networks.ramps.site import RampSignal
 
 YELLOW_S = 4.0  # long enough for those who cannot stop to pass
 

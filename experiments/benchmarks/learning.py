@@ -9,12 +9,12 @@ import numpy as np
 from controller.bqdom.view import View
 from controller.bqdom.world.vehicles import DECISION_S, IDLE
 from experiments.benchmarks.measure import SEED, Pair, seconds
-from experiments.config import Settings
 from experiments.learning.benchmark import Benchmark, play_out
 from experiments.learning.evaluate import load_policy
 from experiments.learning.settings import WorldSettings
-from experiments.progress import console
-from sumo_networks.site import Ints
+from experiments.planning.config import Settings
+from experiments.running.progress import console
+from sumo_networks.numerics import Ints
 
 BATCH = 256
 STEPS = 40  # before the ramp's end, so that idle CAVs mostly survive

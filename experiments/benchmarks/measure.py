@@ -7,11 +7,11 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from controller.errors import SimulationError
-from experiments import run_files
-from experiments.config import Settings
-from experiments.plan import plan_arms
-from experiments.run import Job, Recipe, execute, scratch_run
-from experiments.study import Study
+from experiments.planning.config import Settings
+from experiments.planning.plan import plan_arms
+from experiments.planning.study import Study
+from experiments.running.run import Job, Recipe, execute, scratch_run
+from experiments.storage import run_files
 
 SEED = 1
 

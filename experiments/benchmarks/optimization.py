@@ -16,8 +16,8 @@ from controller.hcld.strategy import RoHcld
 from controller.sumo.connection import in_process
 from controller.sumo.loop import ControlLoop
 from experiments.benchmarks.measure import SEED, Pair
-from experiments.config import Settings
-from sumo_networks.stage import cav_rule, stage_scenario, staged_run
+from experiments.planning.config import Settings
+from sumo_networks.staging.stage import cav_rule, stage_scenario, staged_run
 
 STATES = 20
 BUDGET = swarm.Budget(30, 30, 100)

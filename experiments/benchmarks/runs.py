@@ -5,11 +5,11 @@ from pathlib import Path
 
 from controller.registry import BUILT_IN
 from controller.sumo.connection import over_socket
-from experiments import run_files
 from experiments.benchmarks.measure import SEED, Pair, recipe_for, seconds, timed_run, warm_up
-from experiments.config import Settings
+from experiments.planning.config import Settings
+from experiments.storage import run_files
 from sumo_networks.programs import run_program
-from sumo_networks.stage import staged_run
+from sumo_networks.staging.stage import staged_run
 
 REPEATS = 5  # the fastest counts: other work on the machine only ever adds time
 STEP_SHARE = 1 / 3  # of the duration, for the control steps of each strategy

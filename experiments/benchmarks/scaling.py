@@ -9,8 +9,8 @@ from pathlib import Path
 import psutil
 
 from experiments.benchmarks.measure import Pair, recipe_for, timed_run, warm_up
-from experiments.config import Settings
-from experiments.executors.local import parallel_map
+from experiments.planning.config import Settings
+from experiments.running.executors.local import parallel_map
 from sumo_networks.programs import run_program
 from sumo_networks.xml_files import add, to_bytes
 

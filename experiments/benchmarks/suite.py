@@ -5,8 +5,8 @@ from collections.abc import Sequence
 import pandas as pd
 
 from experiments.benchmarks import learning, optimization, runs, scaling
-from experiments.config import load_settings
-from experiments.progress import console
+from experiments.planning.config import load_settings
+from experiments.running.progress import console
 from sumo_networks import InputError
 
 BENCHMARKS = {

@@ -24,7 +24,7 @@ def train(
     from experiments.cli.output import say, where
     from experiments.learning import train as training
     from experiments.learning.settings import learning_settings
-    from experiments.plan import digest
+    from experiments.planning.plan import digest
 
     settings = learning_settings(policy, {"world.density": density} | o.changes(assignments))
     words = ["rampwise", "train", "--policy", policy, "--density", density, "--episodes", str(episodes)]
@@ -55,7 +55,7 @@ def evaluate(
     """Play policies on the same unseen episodes of the merge benchmark."""
     from experiments.cli.output import show_page
     from experiments.learning import evaluate as evaluating
-    from experiments.plan import digest
+    from experiments.planning.plan import digest
 
     names = [name.strip() for name in policy.split(",") if name.strip()]
     changes = {"world.density": density} | o.changes(assignments)

@@ -29,7 +29,7 @@ Patience = Annotated[float, Option(min=1, help="Seconds without a step after whi
 
 
 def changes(assignments: list[str] | None, **shortcuts: float | None) -> dict[str, Any]:
-    from experiments.config import parse_assignments
+    from experiments.planning.config import parse_assignments
 
     keys = {
         "vc": "traffic.vc",

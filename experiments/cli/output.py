@@ -9,11 +9,11 @@ from rich import box
 from rich.console import Console
 from rich.table import Table
 
-from experiments.findings import audit, cautions, findings
+from experiments.report.findings import audit, cautions, findings
 from experiments.report.html import REPORT, Page
-from experiments.rescore import AS_RUN, Rescoring
-from experiments.results import Results
-from experiments.summary_tables import LEGEND, cell_text, main_table, site_table
+from experiments.report.summary_tables import LEGEND, cell_text, main_table, site_table
+from experiments.scoring.rescore import AS_RUN, Rescoring
+from experiments.scoring.results import Results
 
 MOST_ROWS = 40
 MOST_RESCORED_CELLS = 4

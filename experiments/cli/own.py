@@ -16,7 +16,7 @@ def inspect(
 ) -> None:
     """Find a network's on-ramps, and say which can be controlled."""
     from experiments.cli.output import say, show_table, where
-    from experiments.inspection import inspect_network
+    from experiments.own_data.inspection import inspect_network
 
     settings = _settings(net, o.changes(assignments), "sites")
     folder = out or _folder("inspect", net, assignments)
@@ -42,15 +42,15 @@ def analyze(
     out: o.Out = None,
 ) -> None:
     """Score the merges in a trajectory file."""
-    from experiments.analysis import analyze_file
     from experiments.cli.output import say, show_table, where
-    from resilience.readers.recording import Road
+    from experiments.own_data.analysis import analyze_file
+    from resilience.readers.recording import RecordingContext
 
     changes = {"warmup_s": 0} | o.changes(assignments, mu=mu)
     settings = _settings(file, changes, "index", "warmup_s", "sites", "traffic.cav_types")
-    road = Road(net, site, types or (), settings.traffic.cav_types, settings.sites)
-    folder = out or _folder("analyze", file, changes, road)
-    page = analyze_file(file, road, settings, folder)
+    context = RecordingContext(net, site, types or (), settings.traffic.cav_types, settings.sites)
+    folder = out or _folder("analyze", file, changes, context)
+    page = analyze_file(file, context, settings, folder)
     show_table(page.sections[0].table)
     say([*page.findings, *page.cautions, where(folder)])
 
@@ -72,8 +72,8 @@ def attach(
     out: o.Out = None,
 ) -> None:
     """Be the merge controller of a SUMO that is already running, beside its other TraCI clients."""
-    from experiments import attach as attaching
     from experiments.cli.output import say, show_study
+    from experiments.own_data import attach as attaching
     from sumo_networks import InputError
 
     settings = _settings(net, o.changes(assignments, cav=cav, eta=eta, mu=mu, duration=duration), "")
@@ -89,7 +89,7 @@ def attach(
 
 def _settings(file: Path, changes: dict[str, Any], *usable: str) -> Any:
     """Settings for a road that is the user's own, so that those of the built-in road are refused."""
-    from experiments.config import Settings
+    from experiments.planning.config import Settings
     from sumo_networks import InputError
 
     if idle := [key for key in changes if not key.startswith(usable)]:
@@ -98,7 +98,7 @@ def _settings(file: Path, changes: dict[str, Any], *usable: str) -> Any:
 
 
 def _folder(command: str, file: Path, *request: object) -> Path:
-    from experiments.plan import digest
+    from experiments.planning.plan import digest
     from sumo_networks.settings import existing_file
 
     return Path(

@@ -67,7 +67,7 @@ def sweep(
     out: o.Out = None,
 ) -> None:
     """Run a study that varies any settings. Repeat the command to resume it."""
-    from experiments.study import load_study
+    from experiments.planning.study import load_study
 
     study = load_study(file)
     given = {"scenario": study.scenario.changed(o.changes(assignments)), "seeds": seeds, "trajectories": trajectories}
@@ -107,8 +107,8 @@ def benchmark(
 
 
 def _study(scenario: Path | None, changes: dict[str, Any], **given: Any) -> Any:
-    from experiments.config import load_settings
-    from experiments.study import Study
+    from experiments.planning.config import load_settings
+    from experiments.planning.study import Study
 
     study = Study(scenario=load_settings(scenario, changes))
     return study.changed({key: value for key, value in given.items() if value is not None})

@@ -14,8 +14,8 @@ def report(
     """Write a result folder's tables, figures and HTML report again."""
     from experiments.cli.output import show_study
     from experiments.report.page import write_report
-    from experiments.results import Results
-    from experiments.store import claim
+    from experiments.scoring.results import Results
+    from experiments.storage.store import claim
 
     results = Results(folder, effect)
     with claim(folder, "study"):
@@ -36,9 +36,9 @@ def rescore(
 
     Without options it tries a few of each.
     """
-    from experiments import rescore as rescoring
     from experiments.cli.output import show_rescoring
-    from experiments.results import Results
+    from experiments.scoring import rescore as rescoring
+    from experiments.scoring.results import Results
 
     given = {"reaction_s": reaction, "scope": scope, "window_s": window, "mu": mu}
     readings = {key: [value.strip() for value in values.split(",")] for key, values in given.items() if values}
@@ -58,10 +58,10 @@ def replay(
 ) -> None:
     """Explain one merge: an animation, planned against actual motion, the payoffs and the front."""
     from experiments.cli.output import show_page
-    from experiments.replay.merge import Choice, find_merge
-    from experiments.replay.page import merge_folder, write_page
-    from experiments.replay.window import watch
-    from experiments.results import Results
+    from experiments.report.replay.merge import Choice, find_merge
+    from experiments.report.replay.page import merge_folder, write_page
+    from experiments.report.replay.window import watch
+    from experiments.scoring.results import Results
 
     results = Results(folder)
     merge = find_merge(results, Choice(run, strategy, seed, vehicle, site))

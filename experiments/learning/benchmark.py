@@ -12,9 +12,7 @@ from controller.bqdom.world.step import step
 from controller.bqdom.world.vehicles import DECISION_S, PRESETS, Preset, make_vehicles
 from experiments.learning.reward import reward
 from experiments.learning.settings import VEHICLES, WorldSettings
-from resilience.compiled import compiled
-from resilience.ttc import Records
-from sumo_networks.site import Bools, Floats, Ints
+from sumo_networks.numerics import Bools, Floats, Ints, Records, compiled
 
 STEPS = 100
 START_X_M = np.array([[10.0], [5.0], [5.0]]) + 40 * np.arange(6)  # by lane

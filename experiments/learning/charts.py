@@ -53,7 +53,8 @@ def episode_animation(path: Path, policy: Policy, world: WorldSettings, seed: in
 
     def draw_road(axes: Axes) -> None:
         for lane in (FAR_LANE, TARGET_LANE, RAMP_LANE):
-            x_m = np.arange(-200, (MERGE_END_M if lane == RAMP_LANE else 1200) + 1, 5)
+            end_m = MERGE_END_M if lane == RAMP_LANE else 1200
+            x_m = np.arange(-200, end_m + 1, 5)
             draw_lane(axes, x_m, np.array([lane_y(lane, x) for x in x_m]), LANE_WIDTH_M)
         axes.set_ylim(18, -3.5)
 

@@ -11,17 +11,17 @@ import pandas as pd
 from controller.bqdom.checkpoint import SUFFIX, checkpoint_bytes, fitted, parse_checkpoint, shipped_file
 from controller.bqdom.policy import Policy
 from controller.bqdom.settings import METHODS, RULES, PolicySettings
-from experiments.config import with_changes
-from experiments.executors.local import parallel_map
-from experiments.files import write_csv, write_json
 from experiments.learning.benchmark import Benchmark, play_out
 from experiments.learning.page import evaluation_page
 from experiments.learning.prediction import prediction_errors
 from experiments.learning.settings import FIRST_TRAINING_SEED, EvaluationSettings, WorldSettings
 from experiments.learning.significance import compare_policies
+from experiments.planning.config import with_changes
+from experiments.planning.versions import versions
 from experiments.report.html import Page
-from experiments.store import FORMAT, MANIFEST, claim, require_same
-from experiments.versions import versions
+from experiments.running.executors.local import parallel_map
+from experiments.storage.files import write_csv, write_json
+from experiments.storage.store import FORMAT, MANIFEST, claim, require_same
 from sumo_networks import InputError
 from sumo_networks.settings import validated
 

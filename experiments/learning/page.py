@@ -11,7 +11,7 @@ from experiments.learning.charts import episode_animation, outcomes
 from experiments.learning.settings import WorldSettings
 from experiments.learning.significance import METRICS, bootstrap_interval
 from experiments.report.html import Page, Section
-from experiments.stats import ALPHA
+from experiments.scoring.stats import ALPHA
 
 MEANS = "Means over episodes, with 95% intervals."
 DIFFERENCES = "Paired by episode, with 95% bootstrap intervals. * is beyond noise (Holm-adjusted p < 0.05)."

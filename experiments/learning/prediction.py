@@ -8,9 +8,9 @@ import pandas as pd
 
 from controller.bqdom import network
 from controller.bqdom.policy import Policy
-from controller.bqdom.view import Singles, View
+from controller.bqdom.view import View
 from experiments.learning.benchmark import STEPS, Benchmark
-from sumo_networks.site import Floats, Ints
+from sumo_networks.numerics import Floats, Ints, Singles
 
 WINDOW_EVERY = 4  # steps; neighboring windows are nearly the same
 

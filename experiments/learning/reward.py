@@ -4,8 +4,7 @@ import math
 
 from controller.bqdom.world.road import ACCELERATION, MERGE_END_M, MERGE_START_M, PIECES
 from controller.bqdom.world.vehicles import LEFT, MAX_TARGET_MPS, MIN_TARGET_MPS, RIGHT
-from resilience.compiled import compiled
-from resilience.ttc import Records
+from sumo_networks.numerics import Records, compiled
 
 SPEED_GAIN, MERGE_COST, HEADWAY_COST, TTC_COST, LANE_CHANGE_COST = 1.0, 4.0, 4.0, 0.2, 0.5
 HEADWAY_S = 1.2

@@ -6,7 +6,7 @@ from typing import Any, Literal
 from pydantic import Field
 
 from controller.bqdom.settings import METHODS, Density, PolicySettings
-from experiments.config import with_changes
+from experiments.planning.config import with_changes
 from sumo_networks import InputError, Model
 from sumo_networks.settings import validated
 

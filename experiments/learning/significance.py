@@ -6,9 +6,9 @@ import numpy as np
 import pandas as pd
 from scipy import stats
 
-from experiments.metrics import Metric
-from experiments.stats import holm
-from sumo_networks.site import Floats
+from experiments.scoring.metrics import Metric
+from experiments.scoring.stats import holm
+from sumo_networks.numerics import Floats
 
 METRICS = {
     "collided": Metric("Collision rate", 3, False),

@@ -13,16 +13,16 @@ from safetensors.numpy import save_file
 
 from controller.bqdom.checkpoint import Checkpoint
 from controller.bqdom.settings import ACTOR_CRITICS, METHODS, RULES
-from experiments.files import atomic, write_csv, write_json
 from experiments.learning.benchmark import Benchmark, play_out
 from experiments.learning.charts import learning_curves
 from experiments.learning.learners import Learner
 from experiments.learning.settings import FIRST_TRAINING_SEED, LearningSettings
 from experiments.learning.significance import HEADLINES
-from experiments.progress import Meter
-from experiments.store import FORMAT, MANIFEST, claim, require_same
+from experiments.running.progress import Meter
+from experiments.storage.files import atomic, write_csv, write_json
+from experiments.storage.store import FORMAT, MANIFEST, claim, require_same
 from sumo_networks import InputError
-from sumo_networks.demand import random_stream
+from sumo_networks.randomness import random_stream
 
 POLICY_FILE = "policy.safetensors"
 STATE_FILE = "state.safetensors"

@@ -14,8 +14,8 @@ from matplotlib.figure import Figure
 from matplotlib.patches import Patch
 from PIL import Image
 
-from experiments.files import atomic
 from experiments.report.chart import STYLE, WIDTH_IN
+from experiments.storage.files import atomic
 
 COLORS = {"human": "#F2F2F2", "CAV": "#3CA0FF", "merging": "#FF8200", "its follower": "#FF28C8", "crashed": "#E00000"}
 ASPHALT, VERGE = "#555555", "#D6E2D0"

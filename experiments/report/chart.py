@@ -11,7 +11,7 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from experiments.files import atomic, write_csv
+from experiments.storage.files import atomic, write_csv
 
 # Distinguishable with any color vision; gray is the baseline's.
 PALETTE = ("#666666", "#E69F00", "#0072B2", "#009E73", "#D55E00", "#CC79A7", "#56B4E9", "#000000", "#B8A600")

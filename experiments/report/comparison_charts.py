@@ -7,9 +7,9 @@ import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
 
-from experiments.metrics import METRICS, PRIMARY
 from experiments.report.chart import Chart, colors, legend, panels
-from experiments.results import Results
+from experiments.scoring.metrics import METRICS, PRIMARY
+from experiments.scoring.results import Results
 
 DIFFERENCES = (PRIMARY, "mainline_delay_s", "ramp_delay_s", "throughput_vph", "unsafe_share", "hard_brakes")
 TRENDS = (PRIMARY, "system_safety", "system_efficiency", "mainline_delay_s", "ramp_delay_s", "throughput_vph")

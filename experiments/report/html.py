@@ -7,8 +7,8 @@ from pathlib import Path
 import pandas as pd
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from experiments.files import write_text
 from experiments.report.chart import Chart
+from experiments.storage.files import write_text
 
 REPORT = "report.html"
 FIGURES = "figures"

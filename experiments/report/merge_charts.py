@@ -9,10 +9,10 @@ from matplotlib.collections import LineCollection
 from matplotlib.colors import Normalize
 from matplotlib.figure import Figure
 
-from experiments.metrics import METRICS
 from experiments.report.chart import Chart, colors, legend, panels
+from experiments.scoring.metrics import METRICS
 from resilience import INDICATORS, Tracks
-from resilience.scoring import CURVES
+from resilience.index.scoring import CURVES
 from resilience.tracks import STEP_S
 
 CURVE_TITLES = ("Cohort: share in a safe state", "Cohort: relative speed", "Follower: safe", "Follower: relative speed")

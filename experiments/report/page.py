@@ -6,16 +6,16 @@ from pathlib import Path
 
 import pandas as pd
 
-from experiments import run_files
-from experiments.config import SHORT_NAMES, Settings
-from experiments.files import write_text
-from experiments.findings import audit, cautions, findings
+from experiments.planning.config import SHORT_NAMES, Settings
 from experiments.report import comparison_charts, decision_charts, merge_charts
 from experiments.report.chart import Chart
+from experiments.report.findings import audit, cautions, findings
 from experiments.report.html import Page, Section
 from experiments.report.latex import latex_table
-from experiments.results import Results, Run
-from experiments.summary_tables import LEGEND, main_table, site_table
+from experiments.report.summary_tables import LEGEND, main_table, site_table
+from experiments.scoring.results import Results, Run
+from experiments.storage import run_files
+from experiments.storage.files import write_text
 
 DETAIL_SEEDS = 20  # keeps the report of a large study small
 MOST_DIAGRAMS = 4

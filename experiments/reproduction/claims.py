@@ -4,9 +4,9 @@ from collections.abc import Iterator, Mapping
 
 import pandas as pd
 
-from experiments.metrics import METRICS
 from experiments.reproduction.design import IUO, NONCOOPERATIVE, RO, SATURATIONS
 from experiments.reproduction.rule import Claim, effect, level, share
+from experiments.scoring.metrics import METRICS
 
 TABLE_3_S = (-0.818, -0.840, -0.603)
 TABLE_4 = {  # noncooperative, IUO-CLD, RO-HCLD

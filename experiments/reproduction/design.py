@@ -2,8 +2,8 @@
 
 from typing import Any
 
-from experiments.config import load_settings
-from experiments.study import Study
+from experiments.planning.config import load_settings
+from experiments.planning.study import Study
 
 NONCOOPERATIVE, IUO, RO = STRATEGIES = ("noncooperative", "iuo-cld", "ro-hcld")
 SATURATIONS = [0.3, 0.55, 0.8]

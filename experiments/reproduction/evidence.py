@@ -5,9 +5,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from experiments import run_files
 from experiments.report.decision_charts import EQUILIBRIA, game_rounds
-from experiments.results import Results, Run
+from experiments.scoring.results import Results, Run
+from experiments.storage import run_files
 
 
 def evidence(results: Results) -> pd.DataFrame:

@@ -7,18 +7,18 @@ from pathlib import Path
 import pandas as pd
 
 from controller.errors import SimulationError
-from experiments.files import write_csv, write_json
-from experiments.metrics import BESIDE_THE_INDEX, METRICS
-from experiments.progress import console
 from experiments.report.html import Page, Section
+from experiments.report.summary_tables import LEGEND, main_table
 from experiments.reproduction.charts import charts
 from experiments.reproduction.claims import by_seed, claims
 from experiments.reproduction.design import BUSY, NONCOOPERATIVE, RO, SATURATIONS, design
 from experiments.reproduction.evidence import evidence
 from experiments.reproduction.rule import RULE
-from experiments.stats import estimate
-from experiments.store import FORMAT, MANIFEST, claim, require_same
-from experiments.summary_tables import LEGEND, main_table
+from experiments.running.progress import console
+from experiments.scoring.metrics import BESIDE_THE_INDEX, METRICS
+from experiments.scoring.stats import estimate
+from experiments.storage.files import write_csv, write_json
+from experiments.storage.store import FORMAT, MANIFEST, claim, require_same
 from experiments.sweep import Machinery, run_study
 
 VARIANT_METRICS = ("coupled", *BESIDE_THE_INDEX[:3], "hard_brakes")

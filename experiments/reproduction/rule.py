@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import pandas as pd
 
-from experiments.stats import Estimate, estimate
+from experiments.scoring.stats import Estimate, estimate
 
 RULE = (
     "Each claim has a band. For a claimed effect it is: at least half the claimed size, in the claimed direction. "

@@ -9,11 +9,11 @@ import pandas as pd
 from sumolib.miscutils import parseTime
 
 from resilience.lane_samples import LaneSamples
-from resilience.readers.table import Table, check_size
 from resilience.readers.vehicle_types import CAR, Size
 from sumo_networks import InputError
-from sumo_networks.network import Lane, Net
-from sumo_networks.site import Floats, Ints
+from sumo_networks.numerics import Floats, Ints
+from sumo_networks.ramps.network import Lane, Net
+from sumo_networks.tables import Table, check_size
 from sumo_networks.xml_files import open_xml
 
 ATTRIBUTES = ("id", "x", "y", "type", "speed", "pos", "lane", "posLat")

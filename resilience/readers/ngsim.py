@@ -7,9 +7,9 @@ import numpy as np
 import pandas as pd
 
 from resilience.readers.plain import check_motion
-from resilience.readers.table import Table
 from resilience.tracks import Samples, Tracks, resample
 from sumo_networks import InputError, Layout
+from sumo_networks.tables import Table
 
 COLUMNS = (
     *(

@@ -5,13 +5,11 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from resilience.analyzer import Analysis, analyze_tracks
-from resilience.readers.table import Table, column_key
-from resilience.settings import IndexSettings
 from resilience.tracks import Samples, Tracks, resample
 from sumo_networks import InputError, Layout
+from sumo_networks.numerics import Bools
 from sumo_networks.settings import read_yaml, validated
-from sumo_networks.site import Bools
+from sumo_networks.tables import Table, column_key
 
 COLUMNS = ("time", "vehicle", "x", "y", "speed", "length", "width")
 FLAGS = {"1": True, "1.0": True, "true": True, "yes": True, "0": False, "0.0": False, "false": False, "no": False}
@@ -20,23 +18,19 @@ SPEED_MISMATCH = 1.5  # less than the factor between any two units of speed
 MOVING_MPS = 2.0
 
 
-def analyze(
-    table: pd.DataFrame, layout: Layout, settings: IndexSettings | None = None, warmup_s: float = 0.0
-) -> Analysis:
-    """Score the merges in a DataFrame that has the plain table's columns."""
-    return analyze_tracks(plain_tracks(Table.of(table, "the table"), layout), settings or IndexSettings(), warmup_s)
-
-
 def read_layout(path: Path) -> Layout:
     return validated(Layout, read_yaml(path), str(path))
 
 
-def plain_tracks(table: Table, layout: Layout, period_s: tuple[float, float] | None = None) -> Tracks:
+def plain_tracks(
+    table: Table, layout: Layout, period_s: tuple[float, float] | None = None, *, from_sumo: bool = False
+) -> Tracks:
+    """`from_sumo` marks a stored run: it may be empty, and its names may differ by letter case alone."""
     table.require(COLUMNS)
-    if table.rows.empty and period_s is None:
+    if table.rows.empty and not from_sumo:
         raise InputError(f"{table.source} has no rows")
     vehicle, names = pd.factorize(table.text("vehicle"), sort=True)
-    if period_s is None:  # not one of our own runs, where SUMO tells such names apart
+    if not from_sumo:
         folded = names.str.normalize("NFKC").str.casefold().str.rstrip(".")
         table.refuse(
             "vehicle", folded.duplicated()[vehicle], "is also written in another case or form; use one spelling"

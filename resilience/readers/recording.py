@@ -5,15 +5,15 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from resilience.readers import fcd, ngsim, plain
-from resilience.readers.table import Table, read_table
 from resilience.readers.vehicle_types import CAR, read_sizes
 from resilience.tracks import Tracks
 from sumo_networks import InputError, Layout, SiteChoice, read_network
-from sumo_networks.detect import required_sites
+from sumo_networks.ramps.detect import required_sites
+from sumo_networks.tables import Table, read_table
 
 
 @dataclass(frozen=True)
-class Road:
+class RecordingContext:
     """What the user can tell of a recording's road and fleet."""
 
     net: Path | None = None  # for FCD
@@ -23,17 +23,21 @@ class Road:
     choice: SiteChoice = field(default_factory=SiteChoice)
 
 
-def read_recording(path: Path, road: Road) -> tuple[dict[str, Tracks], list[str]]:
+def read_recording(path: Path, context: RecordingContext) -> tuple[dict[str, Tracks], list[str]]:
     """The tracks by site, and notes on anything that was assumed."""
     if ".xml" in map(str.lower, path.suffixes[-2:]):
-        return _read_fcd(fcd.read_fcd_xml(path), road)
+        return _read_fcd(fcd.read_fcd_xml(path), context)
     known = (*plain.COLUMNS, *fcd.COLUMNS, *ngsim.COLUMNS)
     table = read_table(path, known, labels=("vehicle", *fcd.LABELS), headerless=ngsim.COLUMNS)
     if fcd.is_fcd(table):
-        return _read_fcd(table, road)
+        return _read_fcd(table, context)
     site: str | Layout | None = None
-    if road.site:
-        site = str(road.site).lower() if str(road.site).lower() in ngsim.FREEWAYS else plain.read_layout(road.site)
+    if context.site:
+        site = (
+            str(context.site).lower()
+            if str(context.site).lower() in ngsim.FREEWAYS
+            else plain.read_layout(context.site)
+        )
     if ngsim.is_ngsim(table):
         return dict(ngsim.ngsim_tracks(table, site)), []
     table.require(plain.COLUMNS)
@@ -42,12 +46,12 @@ def read_recording(path: Path, road: Road) -> tuple[dict[str, Tracks], list[str]
     return {"site": plain.plain_tracks(table, site)}, []
 
 
-def _read_fcd(table: Table, road: Road) -> tuple[dict[str, Tracks], list[str]]:
-    if road.net is None:
+def _read_fcd(table: Table, context: RecordingContext) -> tuple[dict[str, Tracks], list[str]]:
+    if context.net is None:
         raise InputError(f"{table.source} is SUMO floating car data; give its network with --net NET.xml")
-    net = read_network(road.net)
-    sites = required_sites(net, road.choice, road.net)
-    samples, unsized = fcd.lane_samples(table, net, read_sizes(road.types), road.cav_types)
+    net = read_network(context.net)
+    sites = required_sites(net, context.choice, context.net)
+    samples, unsized = fcd.lane_samples(table, net, read_sizes(context.types), context.cav_types)
     notes = [
         f"Assumed {CAR[0]:g} by {CAR[1]:g} m for the vehicle types {', '.join(unsized)}; "
         "--types FILE gives their real sizes."

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from sumo_networks import InputError
-from sumo_networks.sumocfg import input_path, read_options
+from sumo_networks.staging.sumocfg import input_path, read_options
 from sumo_networks.xml_files import read_xml
 
 Size = tuple[float, float]  # length and width, m

@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 
 from controller.anticipatory.settings import AnticipatorySettings
 from controller.anticipatory.strategy import Anticipatory
-from experiments import run_files
+from experiments.storage import run_files
 from tests.support import built_in_site, make_frame, simulate
 
 

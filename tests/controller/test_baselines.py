@@ -7,8 +7,9 @@ import pytest
 from controller.baselines.alinea import AlineaSettings, next_rate_vph
 from controller.baselines.fifo import Fifo, FifoSettings
 from controller.baselines.speed_matching import MatchingSettings, SpeedMatching
-from experiments import Study, load_settings, run_files
-from experiments.plan import plan_arms
+from experiments import Study, load_settings
+from experiments.planning.plan import plan_arms
+from experiments.storage import run_files
 from sumo_networks import InputError
 from tests.networks import freeway, with_traffic
 from tests.support import built_in_site, drive, make_frame, placed, simulate

@@ -14,9 +14,10 @@ from controller.bqdom.checkpoint import SHIPPED, Checkpoint, parse_checkpoint, s
 from controller.bqdom.shield import shielded
 from controller.bqdom.view import perceive
 from controller.bqdom.world.vehicles import FASTER, IDLE, LEFT, RIGHT, SLOWER, make_vehicles
-from experiments import Study, run_files
+from experiments import Study
 from experiments.learning.evaluate import load_policy
-from experiments.plan import plan_arms
+from experiments.planning.plan import plan_arms
+from experiments.storage import run_files
 from sumo_networks import InputError
 from tests.support import simulate
 

@@ -3,7 +3,7 @@ import pytest
 
 from controller import Command, Decision
 from controller.channel import Channel, ChannelSettings
-from experiments import run_files
+from experiments.storage import run_files
 from tests.support import make_frame, simulate
 
 SHORT = {"duration_s": 200, "warmup_s": 0, "traffic.vc": 0.8}

@@ -10,8 +10,8 @@ from controller.hcld.settings import HcldParameters
 from controller.hcld.strategy import RoHcld
 from resilience.delay import trip_outcomes
 from sumo_networks import Road
-from sumo_networks.build import build_network
-from sumo_networks.stage import TRIP_FILE, stage_scenario
+from sumo_networks.builtin.build import build_network
+from sumo_networks.staging.stage import TRIP_FILE, stage_scenario
 from tests.networks import freeway
 from tests.support import drive, placed, scripted
 

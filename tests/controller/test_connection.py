@@ -14,10 +14,11 @@ from controller.hcld.strategy import RoHcld
 from controller.sumo import connection
 from controller.sumo.gui import COLORS, VIEW, Painter, open_window
 from controller.sumo.loop import ControlLoop
-from experiments import run, run_files
+from experiments.running import run
+from experiments.storage import run_files
 from sumo_networks import Scenario
-from sumo_networks.demand import random_stream
-from sumo_networks.stage import cav_rule, stage_scenario, write_run
+from sumo_networks.randomness import random_stream
+from sumo_networks.staging.stage import cav_rule, stage_scenario, write_sumo_files
 from tests.support import simulate
 
 BACKENDS = [connection.in_process, connection.over_socket]
@@ -28,7 +29,7 @@ SHORT = {"duration_s": 90, "warmup_s": 20}
 def config(tmp_path):
     stage = stage_scenario(Scenario())
     stage.write_inputs(tmp_path / "inputs")
-    return write_run(stage, Scenario(), 1, tmp_path / "run", "../inputs")
+    return write_sumo_files(stage, Scenario(), 1, tmp_path / "run", "../inputs")
 
 
 @pytest.mark.parametrize("start", BACKENDS)

@@ -5,8 +5,8 @@ import sys
 import pandas as pd
 import pytest
 
-from experiments.files import write_csv
 from experiments.report.latex import latex_table
+from experiments.storage.files import write_csv
 from tests.support import SHORT, rampwise
 
 HOSTILE = "=cmd<b>&$x_%\\y"

@@ -4,10 +4,10 @@ import numpy as np
 import pytest
 
 from controller import Command
-from experiments import run_files
-from experiments.config import load_settings
-from experiments.findings import cautions
-from experiments.study import Study
+from experiments.planning.config import load_settings
+from experiments.planning.study import Study
+from experiments.report.findings import cautions
+from experiments.storage import run_files
 from experiments.sweep import run_study
 from sumo_networks import find_sites, read_network
 from sumo_networks.xml_files import read_xml

@@ -3,9 +3,10 @@ import re
 import pytest
 
 from controller.registry import find_strategy
-from experiments import Study, load_settings, run_files
-from experiments.manifest import extend
-from experiments.plan import plan_arms
+from experiments import Study, load_settings
+from experiments.planning.plan import plan_arms
+from experiments.storage import run_files
+from experiments.storage.manifest import extend
 from sumo_networks import InputError
 from tests.support import ROOT, simulate
 

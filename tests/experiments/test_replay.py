@@ -5,9 +5,9 @@ from PIL import Image
 
 from controller.sumo.gui import VIEW
 from experiments import Results, Study, load_settings, run_study
-from experiments.replay import window
-from experiments.replay.merge import Choice, find_merge
-from experiments.replay.page import write_page
+from experiments.report.replay import window
+from experiments.report.replay.merge import Choice, find_merge
+from experiments.report.replay.page import write_page
 from sumo_networks import InputError
 
 

@@ -3,7 +3,7 @@
 import pytest
 
 from controller.registry import BUILT_IN
-from experiments import run_files
+from experiments.storage import run_files
 from tests.support import GAMES, simulate
 
 SHORT = {"duration_s": 240, "warmup_s": 60}

@@ -2,9 +2,9 @@ import re
 
 import pytest
 
-from experiments.config import Settings, load_settings, parse_assignments
-from experiments.plan import plan_arms
-from experiments.study import BUNDLED, Study, load_study
+from experiments.planning.config import Settings, load_settings, parse_assignments
+from experiments.planning.plan import plan_arms
+from experiments.planning.study import BUNDLED, Study, load_study
 from sumo_networks import InputError
 from sumo_networks.settings import setting_keys
 from tests.support import GAMES, ROOT

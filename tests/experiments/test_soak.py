@@ -7,7 +7,7 @@ import pytest
 
 from controller.registry import BUILT_IN
 from controller.sumo.loop import ControlLoop
-from experiments import run_files
+from experiments.storage import run_files
 from resilience import INDICATORS
 from tests.networks import KINDS, freeway, with_traffic
 from tests.support import simulate

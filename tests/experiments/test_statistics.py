@@ -2,9 +2,9 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from experiments.comparison import compare
 from experiments.reproduction.rule import effect, level, verdict
-from experiments.stats import estimate, holm, seeds_needed
+from experiments.scoring.comparison import compare
+from experiments.scoring.stats import estimate, holm, seeds_needed
 
 
 def runs(**strategies):

@@ -14,7 +14,7 @@ import pytest
 from distributed import Client
 
 from experiments import Results, load_study, run_study
-from experiments.store import claim
+from experiments.storage.store import claim
 from experiments.sweep import Machinery
 from sumo_networks import InputError
 from tests.support import are_gone, finished_runs, rampwise, start, wait_for

@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from resilience import INDICATORS, IndexSettings, analyze
-from resilience.placebo import quiet_places, score_places
+from resilience.index.placebo import quiet_places, score_places
 from resilience.readers.plain import read_layout
 from sumo_networks import Layout
 from tests.support import DATA, LAYOUT, dip, merge_table, needs_data

@@ -3,7 +3,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from resilience.index import coupled_resilience, efficiency_resilience, find_phases, safety_resilience
+from resilience.index.phases import coupled_resilience, efficiency_resilience, find_phases, safety_resilience
 
 
 @pytest.mark.parametrize(

@@ -7,10 +7,10 @@ import pandas as pd
 import pytest
 
 from controller.sumo.connection import in_process
-from experiments import run_files
+from experiments.storage import run_files
 from resilience import INDICATORS, IndexSettings, analyze, analyze_tracks
 from resilience.readers import ngsim
-from resilience.readers.recording import Road, read_recording
+from resilience.readers.recording import RecordingContext, read_recording
 from resilience.readers.vehicle_types import CLASS_SIZES, read_sizes
 from sumo_networks import InputError
 from sumo_networks.programs import run_program
@@ -23,7 +23,7 @@ COMPARED = ["crossing_s", "completion_s", *INDICATORS]
 
 
 def events_of(path, **road):
-    tracks, _ = read_recording(path, Road(**road))
+    tracks, _ = read_recording(path, RecordingContext(**road))
     return pd.concat([analyze_tracks(found, IndexSettings(), site=site).events for site, found in tracks.items()])
 
 
@@ -153,13 +153,13 @@ def test_traffic_written_as_ngsim_scores_as_the_live_run(live, tmp_path):
 
 @needs_data
 def test_real_ngsim_rows():
-    (tracks,) = read_recording(DATA / "recordings/ngsim-i80-first-minute/i80_0400_first_minute_2hz.csv", Road())[
-        0
-    ].values()
+    (tracks,) = read_recording(
+        DATA / "recordings/ngsim-i80-first-minute/i80_0400_first_minute_2hz.csv", RecordingContext()
+    )[0].values()
     assert analyze_tracks(tracks, IndexSettings()).events.empty
     assert set(tracks.names[tracks.track[tracks.bodies["from_ramp"]]]) == {"46"}
     with pytest.raises(InputError, match="no freeway site to score: its 10,000 rows are from peachtree"):
-        read_recording(DATA / "recordings/ngsim-export-25col/ngsim_first_10000.csv", Road())
+        read_recording(DATA / "recordings/ngsim-export-25col/ngsim_first_10000.csv", RecordingContext())
 
 
 def test_stopped_cars_that_jitter_are_in_no_conflict():

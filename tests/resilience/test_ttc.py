@@ -5,7 +5,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from resilience.ttc import BODY, assess
+from resilience.index.ttc import assess
+from resilience.tracks import BODY
 
 LANE = 3.75
 

@@ -3,7 +3,8 @@ import pytest
 from scipy import stats
 
 from sumo_networks import Road, Traffic
-from sumo_networks.demand import CavRule, draw_departures
+from sumo_networks.builtin.demand import draw_departures
+from sumo_networks.cavs import CavRule
 from tests.support import built_in_site
 
 

@@ -4,7 +4,7 @@ import pytest
 
 from sumo_networks import InputError, Scenario
 from sumo_networks.programs import explain_failure, program
-from sumo_networks.stage import stage_scenario
+from sumo_networks.staging.stage import stage_scenario
 from tests.support import placed, simulate
 
 BRIEF = {"duration_s": 30, "warmup_s": 0}

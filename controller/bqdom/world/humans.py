@@ -4,8 +4,7 @@ import math
 
 from controller.bqdom.world.road import LANE_WIDTH_M, NONE, OVERHANG_M, PIECES, can_enter, center_y
 from controller.bqdom.world.vehicles import Preset, clipped, nonzero
-from resilience.compiled import compiled
-from resilience.ttc import Record, Records
+from sumo_networks.numerics import Record, Records, compiled
 
 ACCEL_MPS2, DECEL_MPS2, LIMIT_MPS2 = 3.0, 5.0, 6.0
 HEADWAY_S = 1.5

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from resilience.compiled import compiled
+from sumo_networks.numerics import compiled
 
 LANE_WIDTH_M = 4.0
 CURVE_START_M, MERGE_START_M, MERGE_END_M, ROAD_END_M = 220.0, 320.0, 420.0, 520.0

@@ -4,9 +4,7 @@ import math
 
 from controller.bqdom.world.humans import choose_lane, idm_accel
 from controller.bqdom.world.vehicles import DECISION_S, RESPONSE_S, Preset, move, onward_target, steer, targets_after
-from resilience.compiled import compiled
-from resilience.ttc import Record, Records
-from sumo_networks.site import Ints
+from sumo_networks.numerics import Ints, Record, Records, compiled
 
 SUBSTEPS = 3
 

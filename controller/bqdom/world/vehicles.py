@@ -15,9 +15,7 @@ from controller.bqdom.world.road import (
     nearest_piece,
     wrapped,
 )
-from resilience.compiled import compiled
-from resilience.ttc import Record, Records
-from sumo_networks.site import Floats
+from sumo_networks.numerics import Floats, Record, Records, compiled
 
 VEHICLE = np.dtype(
     [

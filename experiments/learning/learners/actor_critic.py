@@ -16,7 +16,7 @@ from experiments.learning.benchmark import STEPS, Benchmark
 from experiments.learning.learners import kfac
 from experiments.learning.learners.start import random_weights
 from experiments.learning.settings import LearningSettings
-from sumo_networks.site import Floats, Ints
+from sumo_networks.numerics import Floats, Ints
 
 ENTROPY_WEIGHT = 0.01
 GRADIENT_CLIP = 5.0

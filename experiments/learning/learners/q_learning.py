@@ -16,7 +16,7 @@ from experiments.learning.benchmark import Benchmark, explore
 from experiments.learning.learners.replay import Batch, Replay
 from experiments.learning.learners.start import pretrained, random_weights
 from experiments.learning.settings import LearningSettings
-from sumo_networks.site import Ints
+from sumo_networks.numerics import Ints
 
 FIRST_EXPLORATION, LEAST_EXPLORATION, EXPLORATION_DECAY = 0.30, 0.05, 0.999
 WARM_UP_STEPS = 1000
@@ -100,7 +100,9 @@ class QLearner:
                 next_rows = replay.add(situation)
             replay.finish(rows, step, next_rows)
             rows, (updates, unlearned) = next_rows, divmod(unlearned + len(step.episodes), training.steps_per_update)
-            for _ in range(updates if replay.added[0] > WARM_UP_STEPS else 0):
+            if replay.added[0] <= WARM_UP_STEPS:
+                updates = 0
+            for _ in range(updates):
                 networks = self._update(self.state.networks, replay.sample(training.batch, rng))
                 self.state = self.state._replace(networks=networks)
             policy = self._policy(self.state.networks.online)

@@ -6,10 +6,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from controller.bqdom.policy import Situation
-from controller.bqdom.view import Singles
 from controller.bqdom.world.vehicles import ACTIONS
 from experiments.learning.benchmark import Step
-from sumo_networks.site import Bools, Ints
+from sumo_networks.numerics import Bools, Ints, Singles
 
 UNFINISHED, CRASH = -2, -1
 

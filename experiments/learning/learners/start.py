@@ -14,7 +14,7 @@ from controller.bqdom.view import View
 from experiments.learning.benchmark import Benchmark, explore
 from experiments.learning.prediction import record_windows
 from experiments.learning.settings import FIRST_TRAINING_SEED, LearningSettings
-from sumo_networks.site import Ints
+from sumo_networks.numerics import Ints
 
 OUTPUT_GAIN = 0.01  # outputs start near zero: all actions alike, and paths at constant velocity
 POSITION_SCALES_M, SPEED_SCALE_MPS = np.array([10.0, 2.0]), 5.0

@@ -1,0 +1,89 @@
+"""A study: settings, strategies, seeds and the values to vary."""
+
+import math
+from collections.abc import Mapping
+from itertools import product
+from pathlib import Path
+from typing import Any, Self
+
+from pydantic import Field, model_validator
+
+from experiments.planning.config import Settings, load_settings, settings_from, with_changes
+from sumo_networks import InputError, Model
+from sumo_networks.settings import Names, read_yaml, validated
+
+BUNDLED = Path(__file__).parent.parent / "studies"
+DEFAULT_STRATEGIES = ("noncooperative", "iuo-cld", "ro-hcld", "anticipatory")
+MAX_RUNS = 100_000
+MAX_CELLS = 10_000
+MAX_SEED = 2**31 - 1  # SUMO's
+
+
+class Study(Model):
+    """The first strategy is the baseline."""
+
+    scenario: Settings = Settings()
+    strategies: Names = DEFAULT_STRATEGIES
+    seeds: int = Field(10, ge=1)
+    first_seed: int = Field(1, ge=0)
+    vary: dict[str, list[Any]] = Field(default_factory=dict)
+    trajectories: bool = True
+    home: Path = Field(Path(), exclude=True)  # where the names of plug-in files start
+
+    @model_validator(mode="after")
+    def _check_size(self) -> Self:
+        if not self.strategies or len(set(self.strategies)) < len(self.strategies):
+            raise ValueError("strategies: name one or more, and none twice")
+        if empty := [key for key, values in self.vary.items() if not values]:
+            raise ValueError(f"vary.{empty[0]} has no values")
+        cells = math.prod(map(len, self.vary.values()))
+        runs = cells * len(self.strategies) * self.seeds
+        if runs > MAX_RUNS or cells > MAX_CELLS:
+            raise ValueError(f"{runs:,} runs in {cells:,} settings; the limits are {MAX_RUNS:,} and {MAX_CELLS:,}")
+        if self.first_seed + self.seeds - 1 > MAX_SEED:
+            raise ValueError(f"seeds end at {MAX_SEED}")
+        return self
+
+    def cells(self) -> list[tuple[dict[str, Any], Settings]]:
+        """Each combination of the varied values, as validated, with its settings."""
+        cells = []
+        for values in product(*self.vary.values()):
+            settings = self.scenario.changed(dict(zip(self.vary, values, strict=True)), "vary")
+            setting = {key: _as_given(settings.value(key), value) for key, value in zip(self.vary, values, strict=True)}
+            cells.append((setting, settings))
+        if len({repr(setting) for setting, _ in cells}) < len(cells):
+            raise InputError("vary: a value is listed twice; write decimals with a point, as in [0.3, 0.6]")
+        return cells
+
+    def changed(self, changes: Mapping[str, Any]) -> "Study":
+        return validated(Study, {**dict(self), **changes})
+
+
+def _as_given(value: Any, given: Any) -> Any:
+    """Of a whole section, only the keys that the study names."""
+    if not isinstance(given, dict):
+        return value
+    nested = given if given.keys() <= value.keys() else with_changes({}, given)  # from dotted keys
+    return {key: _as_given(value[key], part) for key, part in nested.items()}
+
+
+def load_study(path: Path) -> Study:
+    """A study file, or the name of a bundled one."""
+    bundled = {file.stem: file for file in sorted(BUNDLED.glob("*.yaml"))}
+    if not path.is_file():
+        if str(path) not in bundled:
+            raise InputError(f"{path}: no such file; the bundled studies are {', '.join(bundled)}")
+        path = bundled[str(path)]
+    if path.suffix.lower() == ".sumocfg":
+        raise InputError(f"{path} is a scenario; give it to rampwise compare, or name it in a study file")
+    values = read_yaml(path)
+    scenario = values.get("scenario") or {}
+    if isinstance(scenario, str):
+        values["scenario"] = load_settings(path.parent / scenario)
+    elif isinstance(scenario, dict):
+        values["scenario"] = settings_from(scenario, path)
+    if isinstance(vary := values.setdefault("vary", {}) or {}, dict):
+        values["vary"] = {key: value if isinstance(value, list) else [value] for key, value in vary.items()}
+        if "sumocfg" in vary:
+            values["vary"]["sumocfg"] = [(path.parent / str(file)).resolve() for file in values["vary"]["sumocfg"]]
+    return validated(Study, {**values, "home": path.parent}, str(path))

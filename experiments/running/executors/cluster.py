@@ -1,0 +1,73 @@
+"""Runs on a Dask cluster. Inputs and results travel as bytes, so no file system need be shared."""
+
+import pickle
+import uuid
+from collections.abc import Iterator
+from concurrent.futures import Future
+from contextlib import contextmanager
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from experiments.planning.versions import versions
+from experiments.running.run import Job, execute, scratch_run
+from experiments.storage import run_files
+from sumo_networks import InputError
+
+CONNECT_TIMEOUT_S = 10
+
+
+class ClusterExecutor:
+    def __init__(self, client: Any) -> None:
+        self._client = client
+        self._executor = client.get_executor(pure=False)
+        self._inputs: dict[str, Any] = {}
+
+    @property
+    def slots(self) -> int:
+        """More than the cluster can take at once, so that it never waits and an adaptive one grows."""
+        return 4 + 2 * sum(self._client.nthreads().values())
+
+    def start(self, job: Job, folder: Path) -> Future[Any]:
+        stage = job.recipe.stage
+        if stage.digest not in self._inputs:
+            # A task rather than scattered data: the scheduler can make it again when a worker dies.
+            key = f"inputs-{uuid.uuid4().hex}"
+            self._inputs[stage.digest] = self._client.submit(bytes, pickle.dumps(dict(stage.files)), key=key)
+        light = replace(job, recipe=replace(job.recipe, stage=stage.without_contents()))
+        future: Future[Any] = self._executor.submit(simulate, pickle.dumps(light), self._inputs[stage.digest])
+        return future
+
+    def collect(self, future: Future[Any], folder: Path) -> None:
+        for name, data in future.result().items():
+            (folder / name).parent.mkdir(parents=True, exist_ok=True)
+            (folder / name).write_bytes(data)
+
+
+@contextmanager
+def cluster_executor(address: str) -> Iterator[ClusterExecutor]:
+    try:
+        from distributed import Client
+    except ImportError:
+        raise InputError('--scheduler needs Dask: run pip install ".[cluster]" in the rampwise checkout') from None
+    try:
+        client = Client(address, timeout=CONNECT_TIMEOUT_S)
+    except (OSError, ValueError) as error:
+        raise InputError(f"--scheduler {address}: no Dask scheduler answers ({error})") from None
+    with client:
+        yield ClusterExecutor(client)
+
+
+def simulate(pickled_job: bytes, pickled_inputs: bytes) -> dict[str, bytes]:
+    """On a worker: lay out a small result folder, make the run, and return its files.
+
+    Threads of one worker take turns at libsumo, which holds a single simulation per process.
+    """
+    job: Job = pickle.loads(pickled_job)
+    stage = replace(job.recipe.stage, files=pickle.loads(pickled_inputs))
+    with scratch_run(stage) as folder:
+        if job.recipe.versions == versions():
+            execute(job, folder)
+        else:
+            run_files.write_failure(folder, f"the worker has {versions()}, but the study needs {job.recipe.versions}")
+        return {path.relative_to(folder).as_posix(): path.read_bytes() for path in folder.rglob("*") if path.is_file()}

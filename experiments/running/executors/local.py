@@ -1,0 +1,87 @@
+"""Local worker processes. One that dies or is cancelled costs only its own task."""
+
+import multiprocessing
+import os
+import signal
+import threading
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import Future
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any, TypeVar
+
+from pebble import ProcessExpired, ProcessPool
+
+from controller.errors import SimulationError
+from controller.sumo.connection import kill_children
+from experiments.running.progress import Meter
+from experiments.running.run import Job, execute
+
+Result = TypeVar("Result")
+
+
+def available_cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+@contextmanager
+def worker_pool(workers: int) -> Iterator[ProcessPool]:
+    pool = ProcessPool(workers, initializer=_prepare_worker, context=multiprocessing.get_context("spawn"))
+    try:
+        yield pool
+    finally:
+        pool.stop()
+        pool.join()
+
+
+def parallel_map(
+    function: Callable[..., Result], tasks: Sequence[tuple[Any, ...]], jobs: int | None, unit: str
+) -> list[Result]:
+    """`function` on each tuple of arguments, in order, with progress shown."""
+    results: list[Result] = []
+    with worker_pool(max(1, min(len(tasks), jobs or available_cores()))) as pool, Meter(len(tasks), unit) as meter:
+        for future in [pool.schedule(function, list(task)) for task in tasks]:
+            try:
+                results.append(future.result())
+            except ProcessExpired as error:
+                raise SimulationError(f"a worker died with exit code {error.exitcode}") from None
+            meter.show(len(results))
+    return results
+
+
+@dataclass(frozen=True)
+class LocalExecutor:
+    pool: ProcessPool
+    slots: int
+
+    def start(self, job: Job, folder: Path) -> Future[Any]:
+        recipe = replace(job.recipe, stage=job.recipe.stage.without_contents())
+        return self.pool.schedule(execute, [replace(job, recipe=recipe), folder])
+
+    def collect(self, future: Future[Any], folder: Path) -> None:
+        future.result()
+
+
+@contextmanager
+def local_executor(workers: int) -> Iterator[LocalExecutor]:
+    with worker_pool(workers) as pool:
+        yield LocalExecutor(pool, workers)
+
+
+def _prepare_worker() -> None:
+    signal.signal(signal.SIGTERM, lambda *_: _exit())
+    threading.Thread(target=_exit_with_parent, daemon=True).start()
+    # libsumo prints its errors itself; they reach the user through the run's record.
+    os.dup2(os.open(os.devnull, os.O_WRONLY), 2)
+
+
+def _exit_with_parent() -> None:
+    if parent := multiprocessing.parent_process():
+        parent.join()
+        _exit()
+
+
+def _exit() -> None:
+    kill_children()
+    os._exit(1)

@@ -1,0 +1,1 @@
+"""The resilience index: merges, time to collision, the phases of a disturbance, and the indicators."""

@@ -1,0 +1,1 @@
+"""The built-in road: its network, its demand, and the bundled scenarios."""

@@ -1,0 +1,82 @@
+"""Finding the freeway on-ramps of a network from its topology and geometry."""
+
+from collections.abc import Iterator
+from itertools import pairwise
+from pathlib import Path
+
+from sumo_networks.errors import InputError
+from sumo_networks.ramps import network
+from sumo_networks.ramps.network import Edge, Net
+from sumo_networks.ramps.site import MergeSite
+from sumo_networks.ramps.survey import Join, survey
+from sumo_networks.scenario import SiteChoice
+
+FREEWAY_SPEED_MPS = 69 / 3.6
+NO_INTERSECTION_M = 400.0
+STRETCH_M = 2000.0
+
+
+def find_sites(net: Net, choice: SiteChoice | None = None) -> list[MergeSite]:
+    """The on-ramps that are detected or declared and then chosen, sorted by name."""
+    choice = choice or SiteChoice()
+    joins = {join.ramp.getID(): join for join in _joins(net) if _is_on_ramp(join)}
+    joins |= {name: _declared(net, name) for name in choice.declare}
+    for name in (*choice.only, *choice.exclude):
+        if name not in joins:
+            found = ", ".join(sorted(joins)) or "none"
+            raise InputError(f"sites: {name!r} is not an on-ramp of this network (found: {found})")
+    return [survey(net, joins[name]) for name in sorted(set(choice.only or joins) - set(choice.exclude))]
+
+
+def required_sites(net: Net, choice: SiteChoice, source: Path) -> tuple[MergeSite, ...]:
+    if sites := find_sites(net, choice):
+        return tuple(sites)
+    raise InputError(f"{source}: no freeway on-ramp found or left to use; name one with --set sites.declare=RAMP_EDGE")
+
+
+def _joins(net: Net) -> Iterator[Join]:
+    for edge in network.roads(net):
+        feeders = network.predecessors(edge)
+        mainline = network.through_predecessor(edge) if len(feeders) > 1 else None
+        if mainline is not None and network.through_successor(mainline) is edge:
+            yield from (Join(ramp, mainline, edge, net.left_hand) for ramp in feeders if ramp is not mainline)
+
+
+def _is_on_ramp(join: Join) -> bool:
+    """A one-way join onto a fast road that has no intersection nearby and is not itself a ramp."""
+    if not join.added_lanes and abs(network.turn_deg(join.ramp, join.merged)) > network.SHARP_TURN_DEG:
+        return False
+    if any(network.is_intersection(*movement) for movement in pairwise(_road(join, NO_INTERSECTION_M))):
+        return False
+    stretch = _road(join, STRETCH_M)
+    if len(network.driving_lanes(join.mainline)) > 1:  # the limit may well drop around the merge itself
+        return any(edge.getSpeed() >= FREEWAY_SPEED_MPS for edge in stretch)
+    return join.mainline.getSpeed() >= FREEWAY_SPEED_MPS and not _is_connector(stretch)
+
+
+def _road(join: Join, reach_m: float) -> list[Edge]:
+    """The through road within `reach_m` of the join, in order."""
+    before = list(network.follow(join.merged, reach_m, forward=False))
+    after = network.follow(join.merged, reach_m - join.merged.getLength(), forward=True, avoid=before)
+    return [*reversed(before), join.merged, *after]
+
+
+def _is_connector(road: list[Edge]) -> bool:
+    """Whether a one-lane road has branched off a larger one, runs into one, or is tied to a street."""
+    return any(
+        network.through_successor(source) is not target
+        or network.through_predecessor(target) is not source
+        or network.is_intersection(source, target)
+        for source, target in pairwise(road)
+    )
+
+
+def _declared(net: Net, name: str) -> Join:
+    if not net.hasEdge(name):
+        raise InputError(f"sites.declare: the network has no edge {name!r}")
+    ramp: Edge = net.getEdge(name)
+    for merged in network.successors(ramp):
+        if others := [edge for edge in network.predecessors(merged) if edge is not ramp]:
+            mainline = max(others, key=lambda edge: network.dominance(edge, merged, edge))
+            return Join(ramp, mainline, merged, net.left_hand)
+    raise InputError(f"sites.declare: {name!r} joins no other road; name the ramp's last edge")
