@@ -1,7 +1,20 @@
-"""Deciding and acting: strategies see Frames and answer with Commands, and one loop carries both to and from SUMO."""
+"""Deciding and acting: strategies see Frames and answer with Commands, which a Simulation carries to SUMO."""
 
-from controller.frame import Frame, Physics
-from controller.strategy import Command, Decision, Signal, Strategy
+from controller.frame import Frame, Loops, Physics
+from controller.strategy import Command, CorridorStrategy, Decision, PlanResult, Signal, SpeedSign, Strategy
 from sumo_networks import MergeSite, Model
 
-__all__ = ["Command", "Decision", "Frame", "MergeSite", "Model", "Physics", "Signal", "Strategy"]
+__all__ = [
+    "Command",
+    "CorridorStrategy",
+    "Decision",
+    "Frame",
+    "Loops",
+    "MergeSite",
+    "Model",
+    "Physics",
+    "PlanResult",
+    "Signal",
+    "SpeedSign",
+    "Strategy",
+]

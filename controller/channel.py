@@ -17,10 +17,11 @@ class ChannelSettings(Model):
     loss: float = Field(0.0, ge=0, le=1)  # of each report and each command
     position_noise_m: float = Field(0.0, ge=0, le=50)
     memory_s: float = Field(2.0, ge=0, le=10)
+    sees_humans: bool = True  # if not, they show on the loops alone
 
     @property
     def is_perfect(self) -> bool:
-        return not (self.delay_s or self.computation_s or self.loss or self.position_noise_m)
+        return self.sees_humans and not (self.delay_s or self.computation_s or self.loss or self.position_noise_m)
 
 
 class Channel:
@@ -35,7 +36,10 @@ class Channel:
 
     def receive(self, truth: Frame) -> Frame:
         """A vehicle whose report is lost is carried forward at its last speed, for `memory_s` at most."""
-        frame = truth.select(self._arrives(len(truth.ids)))
+        frame = truth.select(self._arrives(len(truth.ids)) & (truth.is_cav | self._settings.sees_humans))
+        frame = replace(frame, sees_humans=self._settings.sees_humans)
+        if truth.loops and self._last and not self._arrives(1)[0]:
+            frame = replace(frame, loops=self._last.loops)
         noise_m = self._rng.normal(0, self._settings.position_noise_m, len(frame.ids))
         frame, heard_s = replace(frame, x_m=frame.x_m + noise_m), np.full(len(frame.ids), truth.time_s)
         if self._last and self._settings.loss:
@@ -62,12 +66,16 @@ class Channel:
             if kept
         ]
         signal = decision.signal and decision.signal._replace(until_s=decision.signal.until_s + longest_s)
-        self._in_flight.append((frame.time_s + late_s, Decision(commands, signal=signal if arrives[0] else None)))
+        signs = [sign._replace(until_s=sign.until_s + longest_s) for sign in decision.signs]
+        posted = Decision(commands, [], signal, signs) if arrives[0] else Decision(commands)
+        self._in_flight.append((frame.time_s + late_s, posted))
         due = [posted for due_s, posted in self._in_flight if due_s < frame.time_s + 1e-6]
         self._in_flight = [item for item in self._in_flight if item[0] >= frame.time_s + 1e-6]
-        signals = [posted.signal for posted in due if posted.signal]
         return Decision(
-            [command for posted in due for command in posted.commands], decision.trace, signals[-1] if signals else None
+            [command for posted in due for command in posted.commands],
+            decision.trace,
+            next((posted.signal for posted in reversed(due) if posted.signal), None),
+            next((posted.signs for posted in reversed(due) if posted.signs), ()),
         )
 
     def _arrives(self, count: int) -> np.ndarray:

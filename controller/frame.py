@@ -1,6 +1,6 @@
 """What a strategy sees: one instant at one site."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -18,6 +18,46 @@ class Physics:
     interval_s: float = 0.5  # between frames: the strategy's interval, in whole steps
     ballistic: bool = False
     lane_change_s: float = 3.0
+
+
+@dataclass(frozen=True)
+class Loops:
+    """Loop detectors, a station to an entry, in order along the road: the ramp's two first, then the mainline's.
+
+    The readings are totals since the run began, so a lost report is made up by the next; `since` takes a difference.
+    """
+
+    x_m: Floats
+    lanes: Ints
+    on_ramp: Bools
+    elapsed_s: float
+    count: Floats
+    speed_sum_mps: Floats
+    occupied_s: Floats  # of all lanes together
+
+    def since(self, earlier: "Loops") -> "Loops":
+        totals = ("elapsed_s", "count", "speed_sum_mps", "occupied_s")
+        return replace(self, **{name: getattr(self, name) - getattr(earlier, name) for name in totals})
+
+    @property
+    def flow_vph(self) -> Floats:
+        return 3600 * self.count / max(self.elapsed_s, 1e-9)
+
+    @property
+    def speed_mps(self) -> Floats:
+        """NaN where nobody passed."""
+        return self.speed_sum_mps / np.where(self.count > 0, self.count, np.nan)
+
+    @property
+    def occupancy_percent(self) -> Floats:
+        return 100 * self.occupied_s / self.lanes / max(self.elapsed_s, 1e-9)
+
+    def nearest(self, x_m: float) -> int:
+        """The mainline's station nearest to a place."""
+        return int(np.where(self.on_ramp, np.inf, np.abs(self.x_m - x_m)).argmin())
+
+
+RAMP_ENTRY_LOOP, RAMP_NOSE_LOOP = range(2)
 
 
 @dataclass(frozen=True)
@@ -47,6 +87,8 @@ class Frame:
     min_gap_m: Floats
     max_accel_mps2: Floats
     max_decel_mps2: Floats
+    loops: Loops | None = None  # for a strategy that sets `reads_loops`
+    sees_humans: bool = True  # if not, the arrays hold CAVs alone
 
     @property
     def next_s(self) -> float:
@@ -72,10 +114,11 @@ class Frame:
         return sorted(rows, key=lambda row: -self.x_m[row])
 
     def select(self, vehicles: Ints | Bools) -> "Frame":
-        return Frame(self.time_s, self.physics, *(array[vehicles] for array in self._arrays()))
+        return replace(self, **{name: array[vehicles] for name, array in self._arrays().items()})
 
     def joined(self, other: "Frame") -> "Frame":
-        return Frame(self.time_s, self.physics, *map(np.concatenate, zip(self._arrays(), other._arrays(), strict=True)))
+        both: dict[str, Any] = {name: np.append(own, getattr(other, name)) for name, own in self._arrays().items()}
+        return replace(self, **both)
 
-    def _arrays(self) -> list[Any]:
-        return [value for value in vars(self).values() if isinstance(value, np.ndarray)]
+    def _arrays(self) -> dict[str, Any]:
+        return {name: value for name, value in vars(self).items() if isinstance(value, np.ndarray)}

@@ -1,24 +1,18 @@
 """Finding a strategy by name: built in, an installed entry point, a class in a user's file, or a checkpoint."""
 
-import hashlib
-import importlib.util
 import sys
-from collections.abc import Mapping
-from dataclasses import dataclass, field
-from functools import cache
-from importlib.metadata import EntryPoint, entry_points
+from importlib.metadata import entry_points
+from importlib.util import find_spec
 from pathlib import Path
-from types import ModuleType
-from typing import Any
 
 from controller.bqdom.checkpoint import SUFFIX, checkpoint_bytes
-from controller.bqdom.strategy import strategy_from
-from controller.strategy import Strategy
-from sumo_networks import InputError, Model
-from sumo_networks.settings import existing_file, validated
+from controller.own_modules import Source, own_folders, read_module, with_imports
+from controller.spec import StrategySpec
+from sumo_networks import InputError
+from sumo_networks.settings import existing_file
 
 ENTRY_POINT_GROUP = "rampwise.strategies"
-CHECKPOINT = "checkpoint"
+PLUGIN_MODULE = "_rampwise_plugin"  # not the file's name, so that even a controller.py shadows nothing
 BUILT_IN = {
     "noncooperative": "controller.strategy:Noncooperative",
     "iuo-cld": "controller.hcld.strategy:IuoCld",
@@ -32,65 +26,25 @@ BUILT_IN = {
 }
 
 
-@dataclass(frozen=True)
-class StrategySpec:
-    """A strategy in a form that can travel to another process or machine."""
-
-    name: str
-    target: str  # module:Class, file:Class, or CHECKPOINT
-    source: bytes = field(default=b"", repr=False)  # a plug-in's text or a checkpoint; empty for a built-in
-
-    @property
-    def digest(self) -> str:
-        return hashlib.sha256(self.source).hexdigest()
-
-    def load(self) -> type[Strategy]:
-        if self.target == CHECKPOINT:
-            return strategy_from(self.source, self.name)
-        location, _, class_name = self.target.rpartition(":")
-        try:
-            if location.endswith(".py"):
-                found = vars(_private_module(location, self.source)).get(class_name)
-            else:
-                found = EntryPoint(self.name, self.target, ENTRY_POINT_GROUP).load()
-        except Exception as error:
-            raise InputError(f"strategy {self.name} does not load: {type(error).__name__}: {error}") from error
-        if not (isinstance(found, type) and issubclass(found, Strategy) and issubclass(found.Parameters, Model)):
-            raise InputError(f"{location} has no {class_name} that is a Strategy, with a Model as its Parameters")
-        return found
-
-    def parameters(self, settings: Mapping[str, Any]) -> Model:
-        """The strategy's own share of a run's settings: the fields it declares from its section, or `index`."""
-        strategy = self.load()
-        offered = {**settings.get(strategy.section, {}), "index": settings["index"]}
-        wanted = {key: value for key, value in offered.items() if key in strategy.Parameters.model_fields}
-        return validated(strategy.Parameters, wanted, f"{strategy.section} settings of {self.name}")
-
-
 def find_strategy(name: str, folder: Path = Path()) -> StrategySpec:
-    """`folder` is where a relative file name starts."""
+    """`folder` is where a relative file name starts. Nothing is executed."""
     if name in BUILT_IN:
         return StrategySpec(name, BUILT_IN[name])
+    if "+" in name and not (folder / name.rpartition(":")[0]).is_file() and not (folder / name).is_file():
+        return StrategySpec(name, "", parts=tuple(find_strategy(part, folder) for part in name.split("+")))
     if name.lower().endswith(SUFFIX):
-        return StrategySpec(name, CHECKPOINT, checkpoint_bytes(folder / name))
+        return StrategySpec(name, "controller.bqdom.strategy:strategy_from", {}, checkpoint_bytes(folder / name))
     file, _, class_name = name.rpartition(":")
     if file.endswith(".py"):
-        path = existing_file(folder / file)
-        return StrategySpec(name, f"{path.name}:{class_name}", path.read_bytes())
+        path = existing_file(folder / file).resolve()
+        sources = with_imports({PLUGIN_MODULE: Source(str(path), path.read_bytes())}, [path.parent, *own_folders()])
+        return StrategySpec(name, f"{PLUGIN_MODULE}:{class_name}", sources)
     installed = entry_points(group=ENTRY_POINT_GROUP)
     if name in installed.names:
-        module = importlib.util.find_spec(installed[name].module)
-        return StrategySpec(
-            name, installed[name].value, Path(module.origin).read_bytes() if module and module.origin else b""
-        )
+        package = installed[name].module.partition(".")[0]
+        homes = [Path(entry) for entry in sys.path]
+        if (found := find_spec(package)) and found.origin:  # an editable install may lie anywhere
+            homes.insert(0, Path(found.origin).parents[bool(found.submodule_search_locations)])
+        return StrategySpec(name, installed[name].value, with_imports(read_module(package, homes), own_folders()))
     known = ", ".join([*BUILT_IN, *sorted(installed.names)])
     raise InputError(f"unknown strategy {name!r}; choose from {known}, or give FILE.py:Class or FILE{SUFFIX}")
-
-
-@cache
-def _private_module(file: str, source: bytes) -> ModuleType:
-    """Under a name of its own and off sys.path, so that even a file called controller.py shadows nothing."""
-    module = ModuleType(f"_rampwise_plugin_{hashlib.sha256(source).hexdigest()[:16]}")
-    sys.modules[module.__name__] = module
-    exec(compile(source, file, "exec"), module.__dict__)
-    return module

@@ -1,7 +1,7 @@
 """The contract between a strategy and the rest: frames in, commands and trace rows out."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import Any, ClassVar, Literal, NamedTuple
@@ -60,18 +60,31 @@ class Signal(NamedTuple):
     until_s: float
 
 
+class SpeedSign(NamedTuple):
+    """A limit on the mainline between two places, until `until_s`. CAVs obey it, and a set share of humans."""
+
+    from_m: float
+    to_m: float
+    limit_mps: float
+    until_s: float
+
+
 @dataclass(frozen=True)
 class Decision:
     commands: Sequence[Command] = ()
     trace: list[dict[str, Any]] = field(default_factory=list)  # rows of plain values, stored as JSON
     signal: Signal | None = None
+    signs: Sequence[SpeedSign] = ()  # they replace the site's earlier ones
 
     def check(self) -> None:
-        for name, items, kind in (("commands", self.commands, Command), ("trace", self.trace, dict)):
+        for name, kind in (("commands", Command), ("trace", dict), ("signs", SpeedSign)):
+            items = getattr(self, name)
             if not isinstance(items, list | tuple) or not all(isinstance(item, kind) for item in items):
                 raise TypeError(f"a Decision's {name} must be a list of {kind.__name__}s")
         if not isinstance(self.signal, Signal | None):
             raise TypeError("a Decision's signal must be a Signal")
+        if not all(0 < sign.limit_mps < math.inf for sign in self.signs):
+            raise ValueError("a sign's limit_mps must be finite and positive")
         for command in self.commands:
             command.check()
 
@@ -83,6 +96,8 @@ class Strategy:
     longest_step_s: ClassVar[float] = math.inf  # of the simulation
     section: ClassVar[str] = "plugin"  # the settings section from which `Parameters` is filled
     needs_signal: ClassVar[bool] = False
+    reads_loops: ClassVar[bool] = False
+    approach_m: ClassVar[float] = 0.0  # to see and command further upstream than the usual 900 m
     Parameters: ClassVar[type[Model]] = Model
 
     def __init__(self, site: MergeSite, parameters: Any, rng: np.random.Generator) -> None:
@@ -97,6 +112,40 @@ class Strategy:
     @classmethod
     def controls(cls) -> bool:
         return cls.step is not Strategy.step
+
+
+class CorridorStrategy(Strategy):
+    """One object per run, for all sites together. Subclasses override `decide`.
+
+    A CAV near several sites is in the frame of each, and may be commanded from any.
+    """
+
+    def __init__(self, sites: Sequence[MergeSite], parameters: Any, rng: np.random.Generator) -> None:
+        super().__init__(sites[0], parameters, rng)
+        self.sites = sites
+
+    def decide(self, frames: Sequence[Frame]) -> Sequence[Decision]:
+        """A frame for each of `sites` in, and a decision for each out."""
+        raise NotImplementedError
+
+    @classmethod
+    def controls(cls) -> bool:
+        return True
+
+
+def combined(commands: Sequence[Command]) -> Command:
+    """The one rule for a vehicle with several commands: the lowest cap holds, and of all else the last one's word."""
+
+    def last(values: Iterable[Any]) -> Any:
+        return next((value for value in reversed(list(values)) if value not in (None, "")), None)
+
+    return commands[-1]._replace(
+        speed_mps=last(command.speed_mps for command in commands),
+        cap_mps=min((command.cap_mps for command in commands if command.cap_mps is not None), default=None),
+        lane=last(command.lane for command in commands),
+        hold_lane=any(command.hold_lane for command in commands),
+        role=last(command.role for command in commands) or "",
+    )
 
 
 class Noncooperative(Strategy):

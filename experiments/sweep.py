@@ -1,5 +1,6 @@
 """Running a study into a result folder, resuming or extending whatever is there."""
 
+import os
 from collections.abc import Iterator
 from contextlib import ExitStack
 from dataclasses import dataclass
@@ -19,9 +20,8 @@ from experiments.running.progress import StudyProgress
 from experiments.running.run import Job
 from experiments.scoring.results import Results
 from experiments.storage import run_files
-from experiments.storage.files import write_json
-from experiments.storage.manifest import extend
-from experiments.storage.store import MANIFEST, claim, remove_partial
+from experiments.storage.manifest import describe, is_whole, joined, why_outdated
+from experiments.storage.store import INPUTS, OTHER_TABLES, RUNS, Manifest, Store, claim, named_folders, remove
 
 
 @dataclass(frozen=True)
@@ -36,49 +36,88 @@ class Machinery:
 
 
 def default_folder(command: str, study: Study) -> Path:
-    return Path("results", f"{command}-{digest(study.model_dump(mode='json'))[:8]}")
+    """The same for the same request, wherever its project lies."""
+    request = study.model_dump(mode="json", exclude_defaults=True)
+    if study.scenario.sumocfg:
+        request["scenario"]["sumocfg"] = os.path.relpath(study.scenario.sumocfg)
+    return Path("results", f"{command}-{digest(request)[:8]}")
 
 
-def run_study(study: Study, folder: Path, machinery: Machinery | None = None, report: bool = True) -> Results:
+def run_study(
+    study: Study, folder: Path | str, machinery: Machinery | None = None, report: bool = True, jobs: int | None = None
+) -> Results:
     """Make the runs that the folder lacks, then write its tables and report."""
-    machinery = machinery or Machinery()
+    machinery = machinery or Machinery(jobs=jobs)
     arms = plan_arms(study)
     if machinery.backend == "gui":
         require_display()
-    folder = folder.absolute()
     with ExitStack() as stack:
         cluster = stack.enter_context(cluster_executor(machinery.scheduler)) if machinery.scheduler else None
-        manifest, wanted = extend(stack.enter_context(claim(folder, "study")), study, arms, folder)
-        write_json(folder / MANIFEST, manifest)
-        stack.callback(remove_partial, folder / "runs")
-        missing = {
-            path: (arm, seed)
-            for arm, seed in wanted
-            if not run_files.is_finished(path := folder / "runs" / arm.entry(seed)["folder"], study.trajectories)
-            or (machinery.backend == "gui" and seed == study.first_seed)
-        }
-        _write_inputs([arm for arm, _ in missing.values()], folder)
-        progress = stack.enter_context(StudyProgress(len(wanted), len(missing), folder))
-        if missing:
-            with ExitStack() as workers:
+        store = stack.enter_context(claim(Path(folder), "study"))
+        report = report or (store.folder / REPORT).exists()
+        asked = describe(study, arms)
+        manifest, outdated = _reconcile(store, asked, study.home)
+        if not (store.current and is_whole(store.current, store.folder)):  # there is no finished study to protect
+            _publish(store, manifest, outdated)
+            outdated = ""
+        missing = _missing_runs(store.folder, study, arms, again=machinery.backend == "gui")
+        with StudyProgress(len(asked["runs"]), len(missing), store.folder) as progress, ExitStack() as workers:
+            if missing:
                 count = min(len(missing), machinery.jobs or available_cores())
                 executor: Executor = cluster or workers.enter_context(local_executor(count))
-                dispatch(executor, _jobs(missing, study, machinery), machinery.patience_s, progress)
-        results = Results(folder)
-        results.write_tables()
-        if report or (folder / REPORT).exists():
-            write_report(results)
+                dispatch(executor, _jobs(missing, machinery), progress)
+        results = Results(store.folder, manifest=manifest)
+        write_views(store, results, report)
+        if not (outdated or missing) and manifest["runs"] == (store.current or {})["runs"] and store.draft_differs():
+            outdated = OTHER_TABLES
+        _publish(store, manifest, outdated)
     return results
 
 
-def _write_inputs(arms: list[Arm], folder: Path) -> None:
-    (folder / "runs").mkdir(exist_ok=True)
+def write_views(store: Store, results: Results, report: bool) -> None:
+    results.write_tables(store.draft)
+    if report:
+        write_report(results, store.draft)
+
+
+def _reconcile(store: Store, asked: Manifest, home: Path) -> tuple[Manifest, str]:
+    """The manifest to reach, and why the folder's present results will be outdated by it, if they will."""
+    if not (current := store.current):
+        return asked, ""
+    why = why_outdated(current, asked, home)
+    if not is_whole(current, store.folder):
+        dropped = named_folders(current) - named_folders(asked)
+        has_results = any(run_files.is_finished(store.folder / name) for name in dropped)
+        return asked, (why or "their study was not finished") * (has_results or bool(why))
+    if why:
+        return asked, why
+    manifest = joined(current, asked)
+    if manifest["strategies"][0] != current["strategies"][0]:
+        return manifest, f"their baseline was {current['strategies'][0]}"
+    if manifest["runs"] != current["runs"] and (store.folder / "rescore").exists():
+        return manifest, "their rescoring does not cover the new runs"
+    return manifest, ""
+
+
+def _publish(store: Store, manifest: Manifest, outdated: str) -> None:
+    superseded = named_folders(store.current or {}) - named_folders(manifest)
+    store.publish(manifest, outdated)
+    if outdated:  # they are in earlier/ now
+        remove(store.folder / name for name in superseded)
+
+
+def _missing_runs(folder: Path, study: Study, arms: list[Arm], again: bool) -> dict[Path, tuple[Arm, int]]:
     for stage in {arm.recipe.stage.digest: arm.recipe.stage for arm in arms}.values():
-        stage.write_inputs(folder / "inputs" / stage.digest)
+        stage.write_inputs(folder / INPUTS / stage.digest)
+    missing = {}
+    for seed in range(study.first_seed, study.first_seed + study.seeds):  # so that a study stopped early is paired
+        for arm in arms:
+            path = folder / RUNS / arm.entry(seed)["folder"]
+            if again or not run_files.reuse(path, study.trajectories):
+                missing[path] = (arm, seed)
+    return missing
 
 
-def _jobs(missing: dict[Path, tuple[Arm, int]], study: Study, machinery: Machinery) -> Iterator[tuple[Job, Path]]:
-    """Seed by seed, so that a study stopped early is still paired."""
-    for path, (arm, seed) in sorted(missing.items(), key=lambda item: item[1][1]):
-        unwatched = machinery.backend == "gui" and seed != study.first_seed
-        yield (Job(arm.recipe, seed, "libsumo" if unwatched else machinery.backend, machinery.gui_delay_ms), path)
+def _jobs(missing: dict[Path, tuple[Arm, int]], machinery: Machinery) -> Iterator[tuple[Job, Path]]:
+    for path, (arm, seed) in missing.items():
+        yield Job(arm.recipe, seed, machinery.backend, machinery.gui_delay_ms, machinery.patience_s), path

@@ -1,6 +1,7 @@
 """From one site's tracks to its scored merges."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -10,17 +11,16 @@ from resilience.index.conflicts import conflict_table
 from resilience.index.events import MergeEvent, find_events
 from resilience.index.phases import INDICATORS
 from resilience.index.scoring import CURVES, PHASE_COLUMNS, Scorer
-from resilience.outcomes import Exposure, measure_exposure
 from resilience.readers.plain import plain_tracks
 from resilience.settings import IndexSettings
 from resilience.tracks import STEP_S, Tracks
 from sumo_networks import Layout
-from sumo_networks.numerics import Floats
+from sumo_networks.numerics import Bools, Floats
 from sumo_networks.tables import Table
 
 EVENT_COLUMNS = (
     *("site", "vehicle", "is_cav", "follower", "cohort", "start_s", "crossing_s", "completion_s", "crossing_m"),
-    *("excluded", *INDICATORS, *PHASE_COLUMNS),
+    *("excluded", *INDICATORS, *PHASE_COLUMNS, "jammed"),
 )
 
 
@@ -29,7 +29,16 @@ class Analysis:
     scorer: Scorer
     events: pd.DataFrame  # EVENT_COLUMNS, one row per merge
     curves: Floats  # (merges, CURVES, window samples); NaN for an excluded merge
-    exposure: Exposure
+    first_step: int  # after the warm-up
+
+    @property
+    def tracks(self) -> Tracks:
+        return self.scorer.tracks
+
+    @cached_property
+    def counted(self) -> Bools:
+        """The rows after the warm-up."""
+        return self.tracks.step >= self.first_step
 
     def conflicts(self) -> pd.DataFrame:
         return conflict_table(self.scorer)
@@ -80,13 +89,15 @@ def analyze_tracks(tracks: Tracks, settings: IndexSettings, warmup_s: float = 0.
                 curves[number] = event_curves
             row |= indicators or {"excluded": "no follower"}
         rows.append(row)
-    return Analysis(scorer, event_table(rows), curves, measure_exposure(scorer, first_step))
+    return Analysis(scorer, event_table(rows), curves, first_step)
 
 
 def event_table(rows: list[dict[str, Any]]) -> pd.DataFrame:
     numbers = [name for name in EVENT_COLUMNS if name in INDICATORS or name.endswith(("_s", "_m"))]
     types = dict.fromkeys(EVENT_COLUMNS, "string") | dict.fromkeys(numbers, "float64")
-    return pd.DataFrame(rows, columns=EVENT_COLUMNS).astype(types | {"is_cav": "Int8", "cohort": "int64"})
+    return pd.DataFrame(rows, columns=EVENT_COLUMNS).astype(
+        types | {"is_cav": "Int8", "jammed": "Int8", "cohort": "int64"}
+    )
 
 
 def _describe(tracks: Tracks, event: MergeEvent) -> dict[str, Any]:
@@ -103,6 +114,8 @@ def _describe(tracks: Tracks, event: MergeEvent) -> dict[str, Any]:
 
 
 def _exclusion(scorer: Scorer, event: MergeEvent, first_step: int) -> str:
+    if not scorer.tracks.layout.has_to_merge:
+        return "lane gain"
     if event.completion_step is None:
         return "not completed"
     if event.completion_step < first_step:

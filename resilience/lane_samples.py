@@ -7,13 +7,13 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
-import pandas as pd
 from numpy.typing import NDArray
 
+from resilience.speed_grid import SpeedGrid
 from resilience.tracks import Samples, Tracks, resample
 from sumo_networks import MergeSite
-from sumo_networks.numerics import Bools, Floats, Ints
-from sumo_networks.ramps.site import RoadCoordinates
+from sumo_networks.numerics import Bools, Floats, Ints, compiled
+from sumo_networks.ramps.site import LONGEST_APPROACH_M, RoadCoordinates
 
 DECIMALS = 2  # as in SUMO's text output
 
@@ -22,35 +22,55 @@ DECIMALS = 2  # as in SUMO's text output
 class LaneSamples:
     """Observations in order of time."""
 
-    period_s: tuple[float, float]
     lane_ids: Sequence[str]
     names: NDArray[np.object_]  # (vehicles,), as are the next three
     length_m: Floats
     width_m: Floats
     is_cav: Bools | None
-    time_s: Floats  # (rows,), as are the rest
+    instants_s: Floats  # every time at which the road was observed, empty or not
+    instant: Ints  # (rows,), as are the rest; index into instants_s
     vehicle: Ints  # index into names
     lane: Ints  # index into lane_ids
     front_m: Floats  # front bumper along the lane
     offset_m: Floats  # from the lane's center
     speed_mps: Floats
 
+    @property
+    def period_s(self) -> tuple[float, float]:
+        return float(self.instants_s[0]), float(self.instants_s[-1])
+
+    def grid_at(self, site: MergeSite) -> SpeedGrid:
+        """Over the site's whole approach."""
+        road = RoadCoordinates(site.reaching(LONGEST_APPROACH_M), self.lane_ids)
+        rows = np.flatnonzero((road.inside & ~road.on_ramp)[self.lane])
+        lane = self.lane[rows]
+        x_m = road.x_m(lane, self.front_m[rows], self.length_m[self.vehicle[rows]])
+        used = np.ones(len(rows), bool)
+        return SpeedGrid.of(self.instants_s, self.instant[rows], x_m, self.speed_mps[rows], road.number[lane], used)
+
     def tracks_at(self, site: MergeSite) -> Tracks:
         road = RoadCoordinates(site, self.lane_ids)
         rows = np.flatnonzero(road.inside[self.lane])
         lane, vehicle = self.lane[rows], self.vehicle[rows]
-        # A vehicle is from the ramp once seen on it, until it is seen on the mainline upstream again.
-        evidence = np.where(road.on_ramp[lane], 1.0, np.where(road.upstream[lane], 0.0, np.nan))
         samples = Samples(
             names=self.names,
             vehicle=vehicle,
-            time_s=self.time_s[rows],
+            time_s=self.instants_s[self.instant[rows]],
             x_m=road.x_m(lane, self.front_m[rows].round(DECIMALS), self.length_m[vehicle]).round(DECIMALS + 1),
             y_m=road.y_m(lane, self.offset_m[rows]).round(DECIMALS + 1),
             speed_mps=self.speed_mps[rows].round(DECIMALS),
             length_m=self.length_m[vehicle],
             width_m=self.width_m[vehicle],
-            from_ramp=pd.Series(evidence).groupby(vehicle).ffill().to_numpy() == 1,
+            from_ramp=_from_ramp(vehicle, lane, road.on_ramp, road.upstream, len(self.names)),
             is_cav=None if self.is_cav is None else self.is_cav[vehicle],
         )
         return resample(samples, site.layout, self.period_s)
+
+
+@compiled
+def _from_ramp(vehicle: Ints, lane: Ints, on_ramp: Bools, upstream: Bools, vehicles: int) -> Bools:
+    """A vehicle is from the ramp once seen on it, until it is seen on the mainline upstream again."""
+    state, flags = np.zeros(vehicles, np.bool_), np.empty(len(vehicle), np.bool_)
+    for row, own in enumerate(vehicle):
+        state[own] = flags[row] = (state[own] or on_ramp[lane[row]]) and not upstream[lane[row]]
+    return flags

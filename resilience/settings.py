@@ -1,4 +1,4 @@
-"""Settings of the resilience index."""
+"""Settings of the resilience index and of the traffic outcomes."""
 
 from typing import Literal
 
@@ -19,3 +19,11 @@ class IndexSettings(Model):
     area_downstream_m: float = Field(280, ge=0, le=780)
     min_safety_drop: float = Field(0.01, ge=0, le=1)
     min_speed_drop: float = Field(0.005, ge=0, le=1)
+
+
+class OutcomeSettings(Model):
+    ttc_s: float = Field(3.0, gt=0, le=3)  # for time exposed and time integrated
+    drac_mps2: float = Field(3.35, gt=0, le=10)
+    congested_share: float = Field(0.75, gt=0, lt=1)  # of the free speed, at the merge
+    breakdown_s: float = Field(300, ge=60, le=3600)  # congested for this long is a breakdown
+    queued_share: float = Field(0.5, gt=0, lt=1)  # of the free speed, anywhere

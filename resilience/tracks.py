@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -21,11 +22,12 @@ BODY = np.dtype(
         ("width", "f8"),
         ("from_ramp", "?"),
         ("on_ramp", "?"),  # still on the ramp's own road, which mainline traffic cannot touch
-    ],
-    align=True,
+    ]
 )
 STEP_S = 0.5
 MAX_GRID_ROWS = 100_000_000
+TYPICAL_ROWS = 2_000_000  # enough to tell the sampling rate
+EVERY_ROW = slice(None)
 MIN_LATERAL_MPS = 0.2  # slower drift is noise, not a lane change
 BREAK_S = 5.0  # a longer absence starts a new track
 BREAK_BACK_M = 50.0  # and so does a jump back, as on a ring road
@@ -46,10 +48,20 @@ class Samples:
     from_ramp: Bools | None = None  # None: judged from where each vehicle is first seen
     is_cav: Bools | None = None  # None: unknown
 
+    @cached_property
+    def order(self) -> Ints:
+        """The rows by vehicle, and then by time."""
+        order = _grouped(self.vehicle, 0, len(self.names))
+        _sort_within_groups(order, self.vehicle, self.time_s)
+        return order
+
 
 @dataclass(frozen=True)
 class Tracks:
-    """One row per track and grid time, sorted by track and then time. A track is one vehicle's visit."""
+    """One row per track and grid time, sorted by track and then time. A track is one vehicle's visit.
+
+    Recordings have tens of millions of rows, so row numbers have 32 bits and no step makes needless copies.
+    """
 
     layout: Layout
     first_step: int  # the recording covers these grid times, vehicles or none
@@ -64,17 +76,18 @@ class Tracks:
     @cached_property
     def lane(self) -> Ints:
         """Each row's physical lane, by its center."""
-        return lane_of(self.bodies["y"], self.layout.lane_width_m).astype(np.int64)
+        return lane_of(self.bodies["y"], self.layout.lane_width_m).astype(np.int16)
 
-    @cached_property
+    @property
     def acceleration_mps2(self) -> Floats:
-        return _rate(self.bodies["speed"], self.first_row)
+        return rate(self.bodies["speed"], self.first_row)
 
     @cached_property
     def order(self) -> Ints:
         """The rows by time, and along the road within one time."""
-        x = self.bodies["x"] - self.bodies["x"].min(initial=0)
-        return np.argsort((self.step - self.first_step) * (x.max(initial=0) + 1) + x, kind="stable")
+        order = _grouped(self.step, self.first_step, self.last_step - self.first_step + 1)
+        _sort_within_groups(order, self.step, self.bodies["x"])
+        return order
 
     @cached_property
     def _ordered_steps(self) -> Ints:
@@ -82,7 +95,7 @@ class Tracks:
 
     def rows_at(self, step: int) -> Ints:
         """The rows of one instant, from the rearmost vehicle forward."""
-        start, end = np.searchsorted(self._ordered_steps, [step, step + 1])
+        start, end = np.searchsorted(self._ordered_steps, np.array([step, step + 1], self.step.dtype))
         return self.order[start:end]
 
     def rows_of(self, tracks: Ints, steps: Ints) -> Ints:
@@ -91,52 +104,74 @@ class Tracks:
         rows = first + steps - self.step[first]
         return np.where((rows >= first) & (rows < self.first_row[tracks + 1, None]), rows, -1)
 
-    def to_table(self) -> pd.DataFrame:
+    def moments(self, rows: Ints) -> list[tuple[str, int]]:
+        """Each row's vehicle and step, by which it is known at other sites."""
+        return list(zip(self.names[self.track[rows]], self.step[rows].tolist(), strict=True))
+
+    def to_table(self, rows: Bools | slice = EVERY_ROW) -> pd.DataFrame:
         """The plain table, which `rampwise analyze` reads."""
-        table = {"time": self.step * STEP_S, "vehicle": pd.Categorical(self.names).take(self.track)}
-        table |= {name: self.bodies[name] for name in ("x", "y", "speed", "length", "width", "from_ramp")}
-        return pd.DataFrame(table | ({} if self.is_cav is None else {"is_cav": self.is_cav[self.track]}))
+        track, bodies = self.track[rows], self.bodies[rows]
+        table = {"time": self.step[rows] * STEP_S, "vehicle": pd.Categorical(self.names).take(track)}
+        table |= {name: bodies[name] for name in ("x", "y", "speed", "length", "width", "from_ramp")}
+        return pd.DataFrame(table | ({} if self.is_cav is None else {"is_cav": self.is_cav[track]}))
 
 
 def resample(samples: Samples, layout: Layout, period_s: tuple[float, float] | None = None) -> Tracks:
     """Interpolate onto the grid. `period_s` is the time that the recording covers, if more than the samples do."""
-    order = np.argsort(samples.time_s, kind="stable")
-    small = samples.vehicle.astype(np.min_scalar_type(len(samples.names)))  # which NumPy sorts in linear time
-    order = order[np.argsort(small[order], kind="stable")]
-    time_s = samples.time_s[order]
-    starts = _track_starts(samples.vehicle[order], time_s, samples.x_m[order])
-    ends = np.append(starts[1:], len(order))[: len(starts)]
-    first_steps = _step_at_or_after(time_s[starts])
-    counts = 1 - _step_at_or_after(-time_s[ends - 1]) - first_steps
-    if counts.sum() > MAX_GRID_ROWS:
-        raise InputError(f"the recording fills over {MAX_GRID_ROWS:,} rows at {STEP_S} s; is its time in seconds?")
-    starts, ends, first_steps, counts = (values[counts > 0] for values in (starts, ends, first_steps, counts))
-    first_row = np.concatenate([[0], np.cumsum(counts)])
-    track = np.repeat(np.arange(len(counts)), counts)
-    step = np.arange(len(track)) - first_row[track] + first_steps[track]
-    bodies = np.zeros(len(track), BODY)
-    values = (samples.x_m, samples.y_m, samples.speed_mps, samples.length_m, samples.width_m)
-    lower = _interpolate(bodies, step, track, order, starts, ends, time_s, *(np.array(part, float) for part in values))
-    lateral = _rate(bodies["y"], first_row)
-    moving = np.minimum(np.abs(lateral), bodies["speed"]) >= MIN_LATERAL_MPS
-    bodies["lateral_speed"] = np.where(moving, lateral, 0.0)
-    edge_m = -layout.lane_width_m / 2 - LINE_TOLERANCE_M
-    first_seen_outside = (samples.y_m[order[starts]] < edge_m)[track]
-    bodies["from_ramp"] = first_seen_outside if samples.from_ramp is None else samples.from_ramp[lower]
-    bodies["on_ramp"] = bodies["from_ramp"] & (bodies["y"] < edge_m) & (bodies["x"] < layout.merge_start_m)
-
+    order, time_s = samples.order, samples.time_s
     begin_s, end_s = period_s or (time_s.min(), time_s.max())
     first_step, last_step = _step_at_or_after(np.array([begin_s, -end_s])) * [1, -1]
-    is_cav = None if samples.is_cav is None else samples.is_cav[order[starts]]
-    names = samples.names[samples.vehicle[order[starts]]]
+    starts = _track_starts(order, samples.vehicle, time_s, samples.x_m, _longest_pause_s(samples))
+    ends = np.append(starts[1:], len(order))[: len(starts)]
+    first_steps = _step_at_or_after(time_s[order[starts]])
+    counts = 1 - _step_at_or_after(-time_s[order[ends - 1]]) - first_steps
+    if max(counts.sum(), last_step - first_step) > MAX_GRID_ROWS:
+        raise InputError(f"the recording fills over {MAX_GRID_ROWS:,} rows at {STEP_S} s; is its time in seconds?")
+    starts, ends, first_steps, counts = (values[counts > 0] for values in (starts, ends, first_steps, counts))
+    first_row, firsts = np.concatenate([[0], np.cumsum(counts)]), order[starts]
+    bodies = np.zeros(first_row[-1], BODY)
+    edge_m = -layout.lane_width_m / 2 - LINE_TOLERANCE_M
+    from_ramp = samples.from_ramp
+    if from_ramp is None:
+        from_ramp = np.zeros(len(order), bool)
+        from_ramp[order] = _from_first_sample(samples.y_m[firsts] < edge_m, starts, len(order))
+    values = (time_s, samples.x_m, samples.y_m, samples.speed_mps, samples.length_m, samples.width_m)
+    columns = _Columns._make([*(_read_only(np.asarray(part, float)) for part in values), _read_only(from_ramp)])
+    _interpolate(bodies, first_row, first_steps, order, starts, ends, columns)
+    bodies["on_ramp"] = bodies["from_ramp"] & (bodies["y"] < edge_m) & (bodies["x"] < layout.merge_start_m)
+    track = np.repeat(np.arange(len(counts), dtype=np.int32), counts)
+    step: Ints = np.arange(len(track), dtype=np.int32 if abs(first_step) < 2**30 else np.int64)
+    step += (first_steps - first_row[:-1]).astype(step.dtype)[track]
+    is_cav = None if samples.is_cav is None else samples.is_cav[firsts]
+    names = samples.names[samples.vehicle[firsts]]
     return Tracks(layout, int(first_step), int(last_step), names, is_cav, first_row, track, step, bodies)
 
 
-def _track_starts(vehicle: Ints, time_s: Floats, x_m: Floats) -> Ints:
-    same_vehicle, pause_s = np.diff(vehicle) == 0, np.diff(time_s)
-    usual_s = np.median(pause_s[same_vehicle]) if same_vehicle.any() else 0.0
-    goes_on = same_vehicle & (pause_s <= max(BREAK_S, 3 * usual_s)) & (np.diff(x_m) > -BREAK_BACK_M)
-    return np.flatnonzero(np.concatenate([[True], ~goes_on])[: len(vehicle)])
+class _Columns(NamedTuple):
+    time: Floats
+    x: Floats
+    y: Floats
+    speed: Floats
+    length: Floats
+    width: Floats
+    from_ramp: Bools
+
+
+def _read_only(array: Any) -> Any:
+    """As pandas gives its columns, so that one compiled kernel serves every source."""
+    view = np.ascontiguousarray(array).view()
+    view.flags.writeable = False
+    return view
+
+
+def _from_first_sample(flags: Bools, starts: Ints, rows: int) -> Bools:
+    return np.repeat(np.append(False, flags), np.diff(starts, prepend=0, append=rows))
+
+
+def _longest_pause_s(samples: Samples) -> float:
+    rows = samples.order[:TYPICAL_ROWS]
+    pauses_s = np.diff(samples.time_s[rows])[np.diff(samples.vehicle[rows]) == 0]
+    return max(BREAK_S, 3 * float(np.median(pauses_s))) if len(pauses_s) else BREAK_S
 
 
 def _step_at_or_after(time_s: Floats) -> Ints:
@@ -144,36 +179,65 @@ def _step_at_or_after(time_s: Floats) -> Ints:
 
 
 @compiled
+def _grouped(group: Ints, lowest: int, groups: int) -> Any:
+    """A stable counting sort."""
+    places = np.zeros(groups + 1, np.int64)
+    for member in group:
+        places[member - lowest + 1] += 1
+    places, order = np.cumsum(places), np.empty(len(group), np.int32)
+    for row, member in enumerate(group):
+        order[places[member - lowest]] = row
+        places[member - lowest] += 1
+    return order
+
+
+@compiled
+def _sort_within_groups(order: Ints, group: Ints, key: Floats) -> None:
+    start, is_sorted = 0, True
+    for end in range(1, len(order) + 1):
+        if end < len(order) and group[order[end]] == group[order[start]]:
+            is_sorted &= key[order[end - 1]] <= key[order[end]]
+            continue
+        if not is_sorted:
+            rows = order[start:end]
+            order[start:end] = rows[np.argsort(key[rows], kind="mergesort")]
+        start, is_sorted = end, True
+
+
+@compiled
+def _track_starts(order: Ints, vehicle: Ints, time: Floats, x: Floats, longest_pause: float) -> Ints:
+    is_start = np.ones(len(order), np.bool_)
+    for at in range(1, len(order)):
+        before, row = order[at - 1], order[at]
+        broken = time[row] - time[before] > longest_pause or x[row] - x[before] <= -BREAK_BACK_M
+        is_start[at] = vehicle[row] != vehicle[before] or broken
+    return np.flatnonzero(is_start)
+
+
+@compiled
 def _interpolate(
-    bodies: Records,
-    step: Ints,
-    track: Ints,
-    order: Ints,
-    starts: Ints,
-    ends: Ints,
-    time_s: Floats,
-    x: Floats,
-    y: Floats,
-    speed: Floats,
-    length: Floats,
-    width: Floats,
-) -> Ints:
-    """Fill `bodies`, and return for each its track's last sample at or before its time. `time_s` is in `order`."""
-    lower, at = np.empty(len(bodies), np.int64), 0
-    for row, body in enumerate(bodies):
-        at, last, now_s = max(at, starts[track[row]]), ends[track[row]] - 1, step[row] * STEP_S
-        while at < last and time_s[at + 1] <= now_s + 1e-5:
-            at += 1
-        one, two, elapsed_s = order[at], order[min(at + 1, last)], now_s - time_s[at]
-        weight = elapsed_s / (time_s[at + 1] - time_s[at]) if at < last and elapsed_s > 1e-5 else 0.0
-        body.x, body.y = x[one] + weight * (x[two] - x[one]), y[one] + weight * (y[two] - y[one])
-        body.speed = speed[one] + weight * (speed[two] - speed[one])
-        body.length, body.width, lower[row] = length[one], width[one], one
-    return lower
+    bodies: Records, first_row: Ints, first_steps: Ints, order: Ints, starts: Ints, ends: Ints, samples: _Columns
+) -> None:
+    time, x, y, speed = samples.time, samples.x, samples.y, samples.speed
+    for track, at in enumerate(starts):
+        last = ends[track] - 1
+        for row in range(first_row[track], first_row[track + 1]):
+            body, now = bodies[row], (first_steps[track] + row - first_row[track]) * STEP_S
+            while at < last and time[order[at + 1]] <= now + 1e-5:
+                at += 1
+            one, two = order[at], order[min(at + 1, last)]
+            weight = (now - time[one]) / (time[two] - time[one]) if at < last and now - time[one] > 1e-5 else 0.0
+            body.x, body.y = x[one] + weight * (x[two] - x[one]), y[one] + weight * (y[two] - y[one])
+            body.speed = speed[one] + weight * (speed[two] - speed[one])
+            body.length, body.width, body.from_ramp = samples.length[one], samples.width[one], samples.from_ramp[one]
+            lateral = (body.y - bodies[row - 1].y) / STEP_S if row > first_row[track] else 0.0
+            body.lateral_speed = lateral if min(abs(lateral), body.speed) >= MIN_LATERAL_MPS else 0.0
 
 
-def _rate(values: Floats, first_row: Ints) -> Floats:
+def rate(values: Floats, first_row: Ints) -> Floats:
     """The change per second since the row before; 0 at the start of a track."""
-    rate = np.diff(values, prepend=0.0) / STEP_S
-    rate[first_row[:-1]] = 0.0
-    return rate
+    change = np.zeros(len(values))
+    np.subtract(values[1:], values[:-1], out=change[1:])
+    change /= STEP_S
+    change[first_row[:-1]] = 0.0
+    return change

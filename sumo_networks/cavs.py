@@ -12,6 +12,7 @@ class CavRule:
     types: tuple[str, ...]
     share: float
     seed: int
+    new_type: str | None = None  # which the chosen vehicles take
 
     def __call__(self, vehicle: str, vehicle_type: str) -> bool:
         if self.types:

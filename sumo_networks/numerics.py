@@ -15,7 +15,7 @@ warnings.filterwarnings("ignore", category=numba.NumbaExperimentalFeatureWarning
 
 Floats = NDArray[np.float64]
 Singles = NDArray[np.float32]
-Ints = NDArray[np.int64]
+Ints = NDArray[np.signedinteger[Any]]
 Bools = NDArray[np.bool_]
 Records: TypeAlias = NDArray[np.void]
 Record: TypeAlias = Any  # one element; numba reads its fields as attributes

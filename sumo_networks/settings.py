@@ -55,6 +55,14 @@ def setting_keys(model: type[BaseModel]) -> list[str]:
     return keys
 
 
+def dotted_keys(values: Mapping[str, Any]) -> list[str]:
+    """The key of every single value in nested settings."""
+    keys = []
+    for name, value in values.items():
+        keys += [f"{name}.{key}" for key in dotted_keys(value)] if isinstance(value, dict) else [str(name)]
+    return keys
+
+
 class _Loader(yaml.SafeLoader):
     """Refuses a repeated key, and leaves values as text for the models to convert.
 

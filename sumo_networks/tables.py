@@ -5,7 +5,7 @@ import gzip
 import re
 import warnings
 import zlib
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
 from itertools import islice
@@ -17,7 +17,7 @@ import pandas as pd
 import pyarrow as pa
 
 from sumo_networks import InputError
-from sumo_networks.numerics import Floats
+from sumo_networks.numerics import Floats, Ints
 from sumo_networks.settings import existing_file
 
 MAX_FILE_BYTES = 4_000_000_000
@@ -33,6 +33,11 @@ def column_key(name: object) -> str:
     return re.sub(r"[^a-z0-9()\[\]/]", "", str(name).lower())
 
 
+def _split_unit(key: str) -> tuple[str, str]:
+    name, _, unit = key.replace("[", "(").partition("(")
+    return name, unit.rstrip(")]")
+
+
 @dataclass(frozen=True)
 class Table:
     """Columns are named by `column_key`; the index is the line in the file, for messages."""
@@ -44,7 +49,30 @@ class Table:
     def of(cls, rows: pd.DataFrame, source: str, first_line: int = 1) -> "Table":
         rows = rows.set_axis([column_key(name) for name in rows.columns], axis=1)
         rows = rows.set_axis(pd.RangeIndex(first_line, first_line + len(rows)))
-        return cls(source, rows.dropna(how="all"))
+        empty = np.ones(len(rows), bool)
+        for place in range(rows.shape[1]):  # column by column, so that a large table is not copied
+            empty &= rows.iloc[:, place].isna().to_numpy()
+        return cls(source, rows[~empty] if empty.any() else rows)
+
+    def in_units(self, units: Mapping[str, Mapping[str, float]]) -> "Table":
+        """Headers such as "speed (km/h)" lose their unit, and their values are converted by its factor in `units`."""
+        rows = self.rows.copy(deep=False)
+        for header in self.rows.columns:
+            name, unit = _split_unit(header)
+            if unit and name in units and name not in rows:
+                if unit not in units[name]:
+                    raise InputError(f"{self.source}: the unit of {header} is none of {', '.join(units[name])}")
+                if units[name][unit] != 1:
+                    rows[header] = self.numbers(header) * units[name][unit]
+                rows = rows.rename(columns={header: name})
+        return Table(self.source, rows)
+
+    def labels(self, name: str) -> tuple[Ints, pd.Index]:
+        """Each row's place among the column's distinct texts, and those texts in order."""
+        values = self.rows[column_key(name)].astype("category").array
+        places, texts = pd.factorize(values.categories.astype("string").str.strip(), sort=True)
+        self.refuse(name, np.append(texts[places] == "", True)[values.codes], "is empty")
+        return places.astype(np.int32)[values.codes], texts
 
     def require(self, names: Collection[str]) -> None:
         if missing := [name for name in names if column_key(name) not in self.rows]:
@@ -64,7 +92,7 @@ class Table:
         values = self.rows[column_key(name)]
         if not pd.api.types.is_numeric_dtype(values):
             values = self._parse(name, self.text(name), whole)
-        numbers: Floats = values.to_numpy(dtype=float, na_value=np.nan)
+        numbers: Floats = values.astype(float).to_numpy()
         self.refuse(name, ~np.isfinite(numbers), "is not a number")
         return numbers
 
@@ -113,9 +141,13 @@ def open_text(path: Path) -> Iterator[IO[str]]:
 
 
 def read_table(
-    path: Path, known: Collection[str], labels: Collection[str] = (), headerless: Collection[str] = ()
+    path: Path,
+    known: Collection[str],
+    labels: Collection[str] = (),
+    headerless: Collection[str] = (),
+    least_known: int = 3,
 ) -> Table:
-    """Read CSV or Parquet. The header is the first line with several `known` names; `labels` stay text.
+    """Read CSV or Parquet. The header is the first line with `least_known` of the `known` names; `labels` stay text.
 
     A file without one is read as the columns `headerless`, if it has that many numbers to a line.
     """
@@ -125,7 +157,7 @@ def read_table(
         warnings.simplefilter("ignore", pd.errors.DtypeWarning)
         warnings.simplefilter("error", pd.errors.ParserWarning)
         lines = list(islice(iter(lambda: stream.readline(LONGEST_LINE), ""), HEADER_SEARCH_LINES))
-        skip, separator, names = _find_header(path, lines, set(map(column_key, known)), list(headerless))
+        skip, separator, names = _find_header(path, lines, list(known), least_known, list(headerless))
         _check_last_line(path, separator, len(names))
         stream.seek(0)
         for _ in range(skip):
@@ -135,7 +167,9 @@ def read_table(
             sep=r"\s+" if separator == " " else separator,
             names=range(len(names)),
             index_col=False,
-            dtype={place: "string" for place, name in enumerate(names) if column_key(name) in map(column_key, labels)},
+            dtype={
+                place: "category" for place, name in enumerate(names) if column_key(name) in map(column_key, labels)
+            },
             skipinitialspace=True,
             skip_blank_lines=False,
             keep_default_na=False,
@@ -152,19 +186,28 @@ def _read_parquet(path: Path) -> pd.DataFrame:
         raise InputError(f"{path} is cut short or is not Parquet: {error}") from None
 
 
-def _find_header(path: Path, lines: list[str], known: set[str], headerless: list[str]) -> tuple[int, str, list[str]]:
+def _find_header(
+    path: Path, lines: list[str], known: list[str], least_known: int, headerless: list[str]
+) -> tuple[int, str, list[str]]:
     """How many lines precede the data, the separator, and the column names."""
     for number, line in enumerate(lines):
         for separator in SEPARATORS:
             cells = _cells(line, separator)
-            matches = len(known.intersection(map(column_key, cells)))
-            if matches >= 3 and (separator != " " or 2 * matches > len(cells)):  # a title may use such words too
+            matches = len({*map(column_key, known)} & {_split_unit(column_key(cell))[0] for cell in cells})
+            if matches >= least_known and (
+                separator != " " or 2 * matches > len(cells)
+            ):  # a title may use such words too
                 return number + 1, separator, cells
             filled = cells[:-1] if cells and not cells[-1].strip() else cells  # a trailing separator
             numbers = sum(bool(re.fullmatch(NUMBER, cell)) for cell in cells)
             if len(headerless) in (len(cells), len(filled)) and 2 * numbers > len(cells):
                 return number, separator, [*headerless, ""][: len(cells)]
-    raise InputError(f"{path}: no header row found; expected columns such as time, vehicle, x, y, speed, length, width")
+    expected = f"expected columns such as {', '.join(known[:7])}"
+    rows = [max((_cells(line, separator) for separator in SEPARATORS[:-1]), key=len) for line in lines]
+    widest = max(rows, key=len, default=[])
+    if len(widest) > 1 and not any(re.fullmatch(NUMBER, cell) for cell in widest):
+        raise InputError(f"{path} has the columns {', '.join(widest):.200}; {expected}")
+    raise InputError(f"{path}: no header row found; {expected}")
 
 
 def _cells(line: str, separator: str) -> list[str]:

@@ -6,11 +6,15 @@ import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import IO, cast
-from xml.parsers.expat import ExpatError
+from typing import IO, Any, cast
+
+from lxml import etree
 
 from sumo_networks.errors import InputError
 from sumo_networks.settings import existing_file
+
+Element = Any  # lxml's, which reads every encoding that SUMO does
+PARSING: dict[str, Any] = {"remove_comments": True, "remove_pis": True, "resolve_entities": "internal"}
 
 
 def document(tag: str, schema: str) -> ET.Element:
@@ -46,10 +50,25 @@ def open_xml(path: Path) -> Iterator[IO[bytes]]:
     try:
         with opener(path, "rb") as stream:
             yield cast(IO[bytes], stream)
-    except (ET.ParseError, ExpatError, EOFError, gzip.BadGzipFile, zlib.error) as error:
+    except (etree.XMLSyntaxError, EOFError, gzip.BadGzipFile, zlib.error) as error:
         raise InputError(f"{path} is cut short or is not XML: {error}") from None
 
 
-def read_xml(path: Path) -> ET.Element:
+def read_xml(path: Path) -> Element:
     with open_xml(path) as stream:
-        return ET.parse(stream).getroot()
+        return etree.parse(stream, etree.XMLParser(**PARSING)).getroot()
+
+
+def xml_events(path: Path) -> Iterator[tuple[str, Element]]:
+    """The start and end of each element, in a file of any size: an element is forgotten after its end."""
+    with open_xml(path) as stream:
+        for event, element in etree.iterparse(stream, ("start", "end"), **PARSING):
+            yield event, element
+            if event == "end" and (parent := element.getparent()) is not None:
+                element.clear()
+                del parent[: parent.index(element)]
+
+
+def elements(path: Path) -> Iterator[Element]:
+    """Each with its attributes and its parent, but not yet its children."""
+    return (element for event, element in xml_events(path) if event == "start")

@@ -1,5 +1,7 @@
 import shutil
 import subprocess
+from concurrent.futures import Future
+from contextlib import nullcontext
 
 import pytest
 from hypothesis import settings
@@ -18,3 +20,22 @@ def display(monkeypatch):
         monkeypatch.setenv("DISPLAY", f":{int(server.stdout.readline())}")
         yield
         server.terminate()
+
+
+@pytest.fixture
+def in_this_process(monkeypatch):
+    """Studies make their runs here, which spares each the start of a worker."""
+    from experiments import sweep
+    from experiments.running.run import execute
+
+    class Here:
+        slots = 1
+
+        def start(self, job, folder):
+            (future := Future()).set_result(execute(job, folder))
+            return future
+
+        def collect(self, future, folder):
+            pass
+
+    monkeypatch.setattr(sweep, "local_executor", lambda workers: nullcontext(Here()))

@@ -3,12 +3,18 @@
 import math
 
 from sumo_networks.programs import run_program
+from sumo_networks.staging.stage import BUILT_IN_OPTIONS
 
 PARALLEL = {"up": 2, "merge": 3, "down": 2}
 # name: (lanes of each mainline edge, lanes of the ramp, connections as "edge:lane>edge:lane")
 KINDS = {
     "parallel": (PARALLEL, 1, "ramp:0>merge:0 up:0>merge:1 up:1>merge:2 merge:1>down:0 merge:2>down:1"),
     "funnel": (PARALLEL, 1, "ramp:0>merge:0 up:0>merge:1 up:1>merge:2 merge:0>down:0 merge:1>down:0 merge:2>down:1"),
+    "funnel that fans out": (
+        PARALLEL,
+        1,
+        "ramp:0>merge:0 up:0>merge:1 up:1>merge:2 merge:0>down:0 merge:0>down:1 merge:1>down:0 merge:2>down:1",
+    ),
     "left side": (PARALLEL, 1, "ramp:0>merge:2 up:0>merge:0 up:1>merge:1 merge:0>down:0 merge:1>down:1"),
     "mainline fans out": (
         PARALLEL,
@@ -94,7 +100,15 @@ def netconvert(folder, nodes, edges, connections="", options=()):
     return folder / "road.net.xml"
 
 
-def with_traffic(net, *, step_s=0.5, options="", car="", flows=None, more=""):
+def with_rules(options):
+    """The built-in road's rules for lane changes, collisions and jams, but for what `options` says."""
+    rules = {name: value for name, value in BUILT_IN_OPTIONS.items() if name != "step-length" and name not in options}
+    if "lateral-resolution" in options:
+        del rules["lanechange.duration"]
+    return options + "".join(f'<{name} value="{value}"/>' for name, value in rules.items())
+
+
+def with_traffic(net, *, step_s=0.5, options="", rules=with_rules, car="", flows=None, more=""):
     """A .sumocfg with cars and 15% trucks, at 1,800 veh/h on the mainline and 500 on the ramp."""
     flows = flows or [("up", "down", 0.5), ("ramp", "down", 0.14)]
     lines = [
@@ -111,7 +125,7 @@ def with_traffic(net, *, step_s=0.5, options="", car="", flows=None, more=""):
     config = net.parent / "own.sumocfg"
     config.write_text(
         f'<configuration><net-file value="{net.name}"/><route-files value="cars.rou.xml"/>'
-        f'<step-length value="{step_s}"/>{options}</configuration>'
+        f'<step-length value="{step_s}"/>{rules(options)}</configuration>'
     )
     return config
 

@@ -5,6 +5,7 @@ import subprocess
 import sys
 import time
 from pathlib import Path
+from types import SimpleNamespace
 
 import numpy as np
 import pandas as pd
@@ -12,17 +13,22 @@ import psutil
 import pytest
 
 from controller import Decision, Frame, Physics, Strategy
+from controller.sumo import pilot
 from controller.sumo.connection import in_process, over_socket
-from controller.sumo.loop import ControlLoop
-from experiments.planning.config import load_settings
+from controller.sumo.simulation import Simulation
+from experiments.planning.config import Settings, load_settings
 from experiments.planning.plan import plan_arms
 from experiments.planning.study import Study
-from experiments.running.run import Job, execute
+from experiments.running.run import Job, execute, setup_for
 from experiments.storage import run_files
-from resilience import IndexSettings, analyze_tracks
+from resilience import IndexSettings, analyze, analyze_tracks
+from resilience.metrics import Evidence
+from resilience.speed_grid import SpeedGrid
+from resilience.traffic import METRICS
 from sumo_networks import Layout, Scenario
 from sumo_networks.programs import SUMO_HOME
-from sumo_networks.staging.stage import cav_rule, stage_scenario, write_sumo_files
+from sumo_networks.staging.stage import stage_scenario, write_sumo_files
+from tests.networks import with_rules
 
 ROOT = Path(__file__).parent.parent
 DATA = ROOT.parent / "shared" / "data"
@@ -111,25 +117,29 @@ def placed(folder, vehicles, net=None, options="", step_s=0.5):
     )
     (folder / "own.sumocfg").write_text(
         f'<configuration><net-file value="{net}"/><route-files value="cars.rou.xml"/>'
-        f'<step-length value="{step_s}"/>{options}</configuration>'
+        f'<step-length value="{step_s}"/>{with_rules(options)}</configuration>'
     )
-    return Scenario(sumocfg=folder / "own.sumocfg", traffic={"cav_types": ["cav"]}, warmup_s=0, duration_s=60)
+    return Settings(sumocfg=folder / "own.sumocfg", traffic={"cav_types": ["cav"]}, warmup_s=0, duration_s=60)
 
 
-def drive(folder, scenario, make_strategy, backend="libsumo", watch=None):
-    """Run the loop; `watch(sumo, loop)` follows each step. Returns the recording and the first site's analysis."""
+def drive(folder, scenario, strategy, backend="libsumo", watch=None):
+    """Run a strategy, given as its class and parameters; `watch(sumo, simulation)` comes between steps.
+
+    Returns the recording, with the trace, and the first site's analysis.
+    """
     stage = stage_scenario(scenario)
     stage.write_inputs(folder / "inputs")
     config = write_sumo_files(stage, scenario, 1, folder / "run", "../inputs")
     with in_process(config) if backend == "libsumo" else over_socket(config) as sumo:
-        loop = ControlLoop(sumo, [make_strategy(site) for site in stage.sites], cav_rule(scenario, 1))
-        loop.run(stage.duration_s, [lambda loop: watch(sumo, loop)] if watch else [])
-    recording = loop.recording()
+        simulation = Simulation(sumo, setup_for(scenario, stage, 1, config), strategy[0].interval_s)
+        simulation.before_step += [lambda simulation: watch(sumo, simulation)] if watch else []
+        pilot.drive(simulation, [own := pilot.Pilot(simulation, *strategy)])
+    recording = SimpleNamespace(**vars(simulation.recording()), trace=own.trace, **simulation.recording().counts)
     return recording, analyze_tracks(recording.samples.tracks_at(stage.sites[0]), IndexSettings())
 
 
 def scripted(script):
-    return lambda site: Scripted(site, script, None)
+    return Scripted, script
 
 
 def make_frame(*vehicles, time_s=0.0, physics=None):
@@ -177,3 +187,9 @@ def merge_table(follower_speed=lambda time: 20 + 0 * time, followers=2, end_s=60
 def dip(time):
     """From 20 m/s down to 16 between 31 and 35 s, and back by 39 s: a mean loss of 2 m/s."""
     return np.interp(time, [31, 35, 39], [20, 16, 20])
+
+
+def measure(table, layout=LAYOUT):
+    """Every metric that a plain table allows."""
+    analysis = analyze(table, layout)
+    return METRICS.measure(Evidence({"site": analysis}, {"site": SpeedGrid.of_tracks(analysis.tracks)}))

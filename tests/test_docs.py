@@ -1,5 +1,6 @@
 import re
 import shlex
+import textwrap
 
 import pytest
 from typer.main import get_command
@@ -13,9 +14,11 @@ PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_commands_parse_and_links_lead_somewhere(page):
     text = page.read_text(encoding="utf-8")
-    for line in re.findall(r"(?:^    |^|`|bin/)rampwise ([a-z]+ [^`\n#]*)(?:`|$|#)", text, re.MULTILINE):
-        name, arguments = line.split(" ", 1)
-        if command := get_command(app).commands.get(name):
+    indented = re.sub(r"```sh\n.*?```", lambda block: textwrap.indent(block[0], "    "), text, flags=re.DOTALL)
+    for line in re.findall(r"(?:^    |`|bin/)rampwise ([a-z]+[^`\n#]*)", indented, re.MULTILINE):
+        name, _, arguments = line.partition(" ")
+        command = get_command(app).commands[name]
+        if arguments.strip():  # else it is only named
             command.make_context(name, shlex.split(arguments))
     for file, _, anchor in (link.partition("#") for link in re.findall(r"\]\((?!https:)([^)]+)\)", text)):
         target = page.parent / file if file else page

@@ -1,13 +1,14 @@
 """The one place where commands reach vehicles: accept, apply, compare with what happened, expire."""
 
+import math
 from collections.abc import Collection, Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from enum import StrEnum
 from typing import NamedTuple
 
-from controller.strategy import Command
+from controller.strategy import Command, combined
 from controller.sumo.connection import Sumo
 from controller.sumo.grip import Grip
-from controller.sumo.ledger import Ledger
 from controller.sumo.observer import Observer, Snapshot
 from sumo_networks import MergeSite
 from sumo_networks.ramps.site import Kind, LanePlace
@@ -16,6 +17,13 @@ LOWEST_CAP_MPS = 0.1
 SAME_SPEED_MPS = 0.1
 MOVED_LANES = 0.003
 SPEED_UP_MPS = 2.0  # more than a vehicle gains in one control step
+
+
+class Outcome(StrEnum):
+    APPLIED = "applied"
+    CLIPPED = "clipped"
+    NO_LANE_CHANGE = "refused: no lane change"
+    NOT_COMMANDABLE = "refused: not a CAV of this site"
 
 
 class Receipt(NamedTuple):
@@ -28,7 +36,22 @@ class Receipt(NamedTuple):
     asked_cap_mps: float | None
     asked_lane: int | None
     speed_mps: float | None
-    outcome: str  # "applied", "clipped", or "refused: " and why
+    outcome: Outcome
+    reason: str = ""  # why it was clipped or refused
+
+
+class Source(NamedTuple):
+    """Who commands. A vehicle holds one command from each, and a later one in this order has the last word."""
+
+    rank: int
+    site: str = ""
+    is_sign: bool = False
+
+
+class _Asked(NamedTuple):
+    command: Command
+    site: MergeSite
+    interval_s: float
 
 
 class _State(NamedTuple):
@@ -44,76 +67,97 @@ class _State(NamedTuple):
 
 @dataclass
 class _Order:
-    command: Command
-    site: MergeSite
     grip: Grip
+    row: int  # in the fleet
+    asked: dict[Source, _Asked] = field(default_factory=dict)
+    in_force: _Asked | None = None
     applied: _State | None = None
+    why_no_request: str = ""
 
 
 class Actuator:
-    def __init__(self, sumo: Sumo, observer: Observer) -> None:
-        self._sumo, self._observer = sumo, observer
+    def __init__(self, sumo: Sumo, observer: Observer, interval_s: float) -> None:
+        self._sumo, self._observer, self._interval_s = sumo, observer, interval_s
         self._orders: dict[str, _Order] = {}
         self.receipts: list[Receipt] = []
-        self.ledger = Ledger(sumo, observer)
 
     @property
     def roles(self) -> dict[str, str]:
-        return {name: order.command.role for name, order in self._orders.items() if order.command.role}
+        roles = {name: order.in_force.command.role for name, order in self._orders.items() if order.in_force}
+        return {name: role for name, role in roles.items() if role}
 
     def review(self, now: Snapshot) -> None:
-        """Write a receipt for each speed, cap and lane that was asked for in the step that has just passed."""
-        for name, order in self._orders.items():
-            if order.applied and (row := self._find(order.site, name, now)) is not None:
-                self._write_receipt(order, order.applied, self._state(order.site, now, row))
-        self.ledger.book(now)
+        """Write a receipt for each speed, cap and lane that a strategy asked for in the step that has just passed."""
+        for order in self._orders.values():
+            asked, before, row = order.in_force, order.applied, now.rows.get(order.row)
+            if asked and before and row is not None and not all(source.is_sign for source in order.asked):
+                self._write_receipt(order, asked, before, now, row)
 
-    def accept(self, site: MergeSite, commands: Iterable[Command], commandable: Collection[str], time_s: float) -> None:
+    def accept(
+        self,
+        source: Source,
+        site: MergeSite,
+        interval_s: float,
+        commands: Iterable[Command],
+        commandable: Collection[str] | None,
+        time_s: float,
+    ) -> None:
+        """`commandable` is None for signs, which reach everyone."""
         for command in commands:
             name = command.vehicle
-            if name not in commandable:
+            if commandable is not None and name not in commandable:
                 asked = (command.speed_mps, command.cap_mps, command.lane)
-                self.receipts.append(Receipt(time_s, site.name, name, *asked, None, "refused: not a CAV of this site"))
-            elif order := self._orders.get(name):
-                order.command, order.site = command, site
-            else:
-                self._orders[name] = _Order(command, site, Grip(self._sumo, name))
+                refusal = (Outcome.NOT_COMMANDABLE, self._why_not_commandable(name))
+                self.receipts.append(Receipt(time_s, site.name, name, *asked, None, *refusal))
+                continue
+            if name not in self._orders:
+                self._orders[name] = _Order(Grip(self._sumo, name), self._observer.fleet[name])
+            self._orders[name].asked[source] = _Asked(command, site, interval_s)
 
     def apply(self, now: Snapshot) -> None:
-        """Send the commands in force. A vehicle whose command has expired, or that has left, is given back."""
+        """Send the commands in force. A vehicle whose commands have expired, or that has left, is given back."""
         for name, order in list(self._orders.items()):
-            command, row = order.command, self._find(order.site, name, now)
-            if row is None or command.until_s < now.time_s + 1e-6:
+            row = now.rows.get(order.row)
+            lane_id = "" if row is None else self._observer.lane_ids[now.lane.item(row)]
+            order.asked = {
+                source: asked
+                for source, asked in order.asked.items()
+                if asked.command.until_s > now.time_s + 1e-6 and lane_id in asked.site.places
+            }
+            if row is None or not order.asked:
                 self._orders.pop(name).grip.release()
                 continue
+            order.in_force = asked = _in_force(order.asked)
+            command = asked.command
             only_holds = command.speed_mps is None and command.cap_mps is None and command.lane is None
-            order.applied = state = None if only_holds else self._state(order.site, now, row)
+            order.applied = state = None if only_holds else self._state(asked.site, now, row)
             order.grip.set_speed(command.speed_mps)
-            order.grip.set_cap(state and self._gentle_cap(command, state, self._observer.physics.step_s))
+            order.grip.set_cap(state and self._gentle_cap(order, asked, state, self._observer.physics.step_s))
             order.grip.hold_lane(command.hold_lane or command.lane is not None)
             if state and command.lane is not None:
-                self._request_lane(order, state)
+                order.why_no_request = self._request_lane(order.grip, asked, state)
 
     def glide(self, time_s: float) -> None:
         """Between control steps: lower the caps one simulation step further."""
         for order in self._orders.values():
-            if order.applied and order.command.cap_mps is not None and order.command.cap_mps < order.applied.speed_mps:
-                elapsed_s = time_s + self._observer.physics.step_s - order.applied.time_s
-                order.grip.set_cap(self._gentle_cap(order.command, order.applied, elapsed_s))
+            asked, state = order.in_force, order.applied
+            if asked and state and asked.command.cap_mps is not None and asked.command.cap_mps < state.speed_mps:
+                elapsed_s = time_s + self._observer.physics.step_s - state.time_s
+                order.grip.set_cap(self._gentle_cap(order, asked, state, elapsed_s))
 
     def forget(self, arrived: Iterable[str]) -> None:
         for name in arrived:
             self._orders.pop(name, None)
-            self.ledger.arrive(name)
 
     def release_all(self) -> None:
         while self._orders:
             self._orders.popitem()[1].grip.release()
 
-    def _find(self, site: MergeSite, name: str, now: Snapshot) -> int | None:
-        """The vehicle's row in `now`, if it is at the site."""
-        row = now.rows.get(self._observer.fleet[name])
-        return row if row is not None and self._observer.lane_ids[now.lane.item(row)] in site.places else None
+    def _why_not_commandable(self, name: str) -> str:
+        fleet = self._observer.fleet
+        if name not in fleet:
+            return "no vehicle has this name"
+        return "it has left, or obeys another site" if fleet.traits["is_cav"][fleet[name]] else "a human drives it"
 
     def _state(self, site: MergeSite, now: Snapshot, row: int) -> _State:
         lane_id = self._observer.lane_ids[now.lane.item(row)]
@@ -121,41 +165,72 @@ class Actuator:
         across_lanes = place.number + site.inward * now.offset_m.item(row) / place.width_m
         return _State(now.time_s, lane_id, place, now.front_m.item(row), across_lanes, now.speed_mps.item(row))
 
-    def _gentle_cap(self, command: Command, state: _State, elapsed_s: float) -> float | None:
+    def _gentle_cap(self, order: _Order, asked: _Asked, state: _State, elapsed_s: float) -> float | None:
         """SUMO meets a lower top speed by emergency braking, so a cap comes down at the ordinary rate at most."""
-        if (cap_mps := command.cap_mps) is None:
+        if (cap_mps := asked.command.cap_mps) is None:
             return None
-        self.ledger.open(command.vehicle)
         if cap_mps < state.speed_mps:
-            fleet = self._observer.fleet
-            asked_mps2 = (state.speed_mps - cap_mps) / self._observer.physics.interval_s
-            ordinary_mps2 = fleet.traits["max_decel_mps2"].item(fleet[command.vehicle])
+            asked_mps2 = (state.speed_mps - cap_mps) / asked.interval_s
+            ordinary_mps2 = self._observer.fleet.traits["max_decel_mps2"].item(order.row)
             cap_mps = state.speed_mps - elapsed_s * min(asked_mps2, ordinary_mps2)
         return max(LOWEST_CAP_MPS, cap_mps)
 
-    def _request_lane(self, order: _Order, state: _State) -> None:
-        physics = self._observer.physics
+    def _request_lane(self, grip: Grip, asked: _Asked, state: _State) -> str:
+        """Returns why the request was not passed on to SUMO, if it was not."""
+        physics, site, top_mps = self._observer.physics, asked.site, state.speed_mps + SPEED_UP_MPS
         edge, _, index = state.lane_id.rpartition("_")
-        target = int(index) + order.site.inward * _direction(order.command, state)
+        target = int(index) + site.inward * _direction(asked.command, state)
+        if f"{edge}_{target}" not in site.places:
+            return "there is no such lane here"
         # A request names a lane by its index, and indices shift from edge to edge: it must end on this one.
-        stays_on_edge = state.front_m + (state.speed_mps + SPEED_UP_MPS) * physics.interval_s < state.place.length_m
-        at_dead_end = order.site.kind is Kind.PARALLEL and state.lane_id == order.site.acceleration_lanes[-1]
+        at_dead_end = site.kind is Kind.PARALLEL and state.lane_id == site.acceleration_lanes[-1]
+        if state.front_m + top_mps * self._interval_s >= state.place.length_m and not at_dead_end:
+            return "it is about to cross a junction"
         # Where a lane runs into its neighbor, SUMO carries an unfinished change on, unchecked, into the lane beyond.
-        reach_m = (state.speed_mps + SPEED_UP_MPS) * (physics.lane_change_s / 2 + physics.interval_s)
-        in_time = state.place.start_m + state.front_m + reach_m < order.site.lane_ends_m[state.place.number]
-        dead_end_ahead = order.site.kind is Kind.PARALLEL and state.place.number < 0
-        if f"{edge}_{target}" in order.site.places and (stays_on_edge or at_dead_end) and (in_time or dead_end_ahead):
-            order.grip.request_lane(target, physics.interval_s - physics.step_s)
+        reach_m = state.place.start_m + state.front_m + top_mps * (physics.lane_change_s / 2 + self._interval_s)
+        dead_end_ahead = site.kind is Kind.PARALLEL and state.place.number < 0
+        if reach_m >= site.lane_ends_m[state.place.number] and not dead_end_ahead:
+            return "its lane ends before the change would"
+        grip.request_lane(target, self._interval_s - physics.step_s)
+        return ""
 
-    def _write_receipt(self, order: _Order, before: _State, after: _State) -> None:
-        command, outcome = order.command, "applied"
-        direction = _direction(command, before)
-        if direction and direction * (after.across_lanes - before.across_lanes) < MOVED_LANES:
-            outcome = "refused: no lane change"
-        elif command.speed_mps is not None and abs(after.speed_mps - command.speed_mps) > SAME_SPEED_MPS:
-            outcome = "clipped"
-        asked = (command.speed_mps, command.cap_mps, command.lane)
-        self.receipts.append(Receipt(before.time_s, order.site.name, command.vehicle, *asked, after.speed_mps, outcome))
+    def _write_receipt(self, order: _Order, asked: _Asked, before: _State, now: Snapshot, row: int) -> None:
+        command, speed_mps, outcome, reason = asked.command, now.speed_mps.item(row), Outcome.APPLIED, ""
+        if command.lane is not None or command.speed_mps is not None:
+            if self._observer.lane_ids[now.lane.item(row)] not in asked.site.places:
+                return
+            after, direction = self._state(asked.site, now, row), _direction(command, before)
+            if direction and direction * (after.across_lanes - before.across_lanes) < MOVED_LANES:
+                outcome, reason = Outcome.NO_LANE_CHANGE, order.why_no_request or "SUMO found no safe gap"
+            elif command.speed_mps is not None and abs(speed_mps - command.speed_mps) > SAME_SPEED_MPS:
+                outcome, reason = Outcome.CLIPPED, self._why_clipped(order, command, before, after)
+        wanted = (command.speed_mps, command.cap_mps, command.lane)
+        self.receipts.append(
+            Receipt(before.time_s, asked.site.name, command.vehicle, *wanted, speed_mps, outcome, reason)
+        )
+
+    def _why_clipped(self, order: _Order, command: Command, before: _State, after: _State) -> str:
+        traits, speed_mps = self._observer.fleet.traits[order.row], after.speed_mps + SAME_SPEED_MPS
+        if command.speed_mps is not None and command.speed_mps < after.speed_mps:
+            return "it cannot brake so hard"
+        limit_mps = min(self._sumo.lane.getMaxSpeed(state.lane_id) for state in (before, after))
+        bounds_mps = {
+            f"the {'ramp' if before.place.on_ramp else 'road'}'s speed limit": limit_mps * traits["speed_factor"],
+            "a speed cap": math.inf if command.cap_mps is None else command.cap_mps,
+            "its top speed": traits["max_speed_mps"],
+            "it cannot accelerate so fast": before.speed_mps
+            + traits["max_accel_mps2"] * (after.time_s - before.time_s),
+        }
+        return next((why for why, bound in bounds_mps.items() if speed_mps >= bound), "keeping safe from what is ahead")
+
+
+def _in_force(asked: dict[Source, _Asked]) -> _Asked:
+    if len(asked) == 1:
+        return next(iter(asked.values()))
+    ranked = [asked[source] for source in sorted(asked)]
+    # A lane is numbered by the site that asked for it.
+    leading = max(reversed(ranked), key=lambda one: one.command.lane is not None)
+    return _Asked(combined([one.command for one in ranked]), leading.site, max(one.interval_s for one in ranked))
 
 
 def _direction(command: Command, state: _State) -> int:

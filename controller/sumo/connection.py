@@ -2,13 +2,15 @@
 
 import io
 import os
+import re
 import socket
 import subprocess
 import sys
+import tempfile
 import threading
 import time
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import chdir, contextmanager, redirect_stdout, suppress
+from contextlib import ExitStack, contextmanager, redirect_stdout, suppress
 from pathlib import Path
 from typing import Any, Literal, TypeAlias
 
@@ -32,28 +34,55 @@ _children: set[subprocess.Popen[bytes]] = set()
 
 
 @contextmanager
-def in_process(config: Path) -> Iterator[Sumo]:
-    """SUMO inside this process. It opens no port."""
+def in_process(config: Path, name: str = "sumo", options: Sequence[str] = ()) -> Iterator[Sumo]:
+    """SUMO or sumo-gui inside this process. It opens no port."""
     os.environ.update(sumo_environment())
     try:
-        with _ONE_SIMULATION, redirect_stdout(io.StringIO()):  # it warns of a harmless pyarrow mismatch
+        with redirect_stdout(io.StringIO()):  # it warns of a harmless pyarrow mismatch
             import libsumo
     except ImportError as error:
         raise InputError(f"SUMO cannot load: {explain_failure(str(error)) or error}") from None
     log = config.parent.absolute() / LOG_FILE
-    # From inside the run's folder SUMO sees only plain relative paths, whatever the folder is called.
-    with _ONE_SIMULATION, chdir(config.parent):
+    if not _ONE_SIMULATION.acquire(blocking=False):
+        raise SimulationError("libsumo holds one simulation per process, and this one has one open")
+    with ExitStack() as stack:
+        stack.callback(_ONE_SIMULATION.release)
+        folder = stack.enter_context(_plain_path(config.parent))
         try:
             try:
-                libsumo.start(["sumo", "-c", config.name])
+                libsumo.start([name, "-c", str(folder / config.name), *options])
                 yield libsumo
             finally:
                 libsumo.close()
         except (libsumo.TraCIException, libsumo.FatalTraCIError) as error:
             if str(error) == "Process Error":  # all it says of a bad input; the program logs the cause
                 with suppress(InputError):
-                    run_program("sumo", ["-c", config.name, "--route-steps=1", "--end=1"], Path())
+                    run_program("sumo", ["-c", config.name, "--route-steps=1", "--end=1"], config.parent)
             raise _failure(error, log) from None
+
+
+@contextmanager
+def _plain_path(folder: Path) -> Iterator[Path]:
+    """The folder, by a link if its own path has characters that SUMO reads as lists, sockets or variables."""
+    folder = folder.resolve()
+    if re.fullmatch(r"[\w./\\-]+", str(folder).removeprefix(folder.drive), re.ASCII):
+        yield folder
+        return
+    with tempfile.TemporaryDirectory() as scratch:
+        (link := Path(scratch, "run")).symlink_to(folder, target_is_directory=True)
+        yield link
+
+
+def check_that_it_starts(config: Path) -> None:
+    """Load a scenario in another process, and make no step. SUMO itself cannot do so without an end that changes it."""
+    script = "import sys, libsumo; libsumo.start(['sumo', '-c', sys.argv[1]]); libsumo.close()"
+    command, environment = [sys.executable, "-P", "-c", script, config.name], os.environ | sumo_environment()
+    done = subprocess.run(
+        command, cwd=config.parent, env=environment, capture_output=True, text=True, errors="replace", check=False
+    )
+    if done.returncode:
+        said = explain_failure(done.stderr) or done.stderr.strip().rpartition("\n")[2].rpartition("Exception: ")[2]
+        raise InputError(f"sumo says: {said or f'nothing, and ends with code {done.returncode}'}")
 
 
 @contextmanager
@@ -104,7 +133,7 @@ def connect(
             return sumo
 
 
-def fast_getter(sumo: Sumo, domain: str, name: str) -> Callable[[str], Any]:
+def fast_call(sumo: Sumo, domain: str, name: str) -> Callable[..., Any]:
     """libsumo wraps each call in a Python function that takes as long as the call itself."""
     if isinstance(sumo, traci.connection.Connection):
         return getattr(getattr(sumo, domain), name)

@@ -1,6 +1,7 @@
 """What does not change about each vehicle, read once when it appears."""
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 
@@ -24,22 +25,35 @@ TRAITS = np.dtype(
 )
 
 
+class Course(NamedTuple):
+    """A route as the sites see it."""
+
+    ramps: str  # the sites whose ramp it takes, separated by spaces
+    passes: str  # those whose mainline it takes
+    exits_m: list[float]
+
+
 class Fleet(dict[str, int]):
     """Maps a vehicle's id to its row in the arrays; an unknown id is looked up in SUMO and added."""
 
     def __init__(self, sumo: Sumo, sites: Sequence[MergeSite], is_cav: CavRule) -> None:
         super().__init__()
-        self._sumo, self._sites, self._is_cav = sumo, sites, is_cav
-        self._origin_by_route: dict[tuple[str, ...], tuple[str, list[float]]] = {}
+        self._sumo, self._sites, self.is_cav = sumo, sites, is_cav
+        self._courses: dict[tuple[str, ...], Course] = {}
         self.names = np.empty(0, object)
         self.traits = np.empty(0, TRAITS)
         self.exit_m = np.empty((0, len(sites)))
         self.from_ramp = np.empty((0, len(sites)), bool)
         self.top_speed_mps = np.empty(0)
-        self.origins: dict[str, str] = {}  # "ramp" or "mainline", for vehicles whose route passes a site
+        self.at_sites: list[int] = []  # the rows of the vehicles whose route passes a site
         self.types: set[str] = set()
 
     def __missing__(self, name: str) -> int:
+        return self.add(name)
+
+    def add(self, name: str) -> int:
+        if name in self:
+            return self[name]
         row = self[name] = len(self)
         if row == len(self.names):
             for array in ("names", "traits", "exit_m", "from_ramp", "top_speed_mps"):
@@ -47,22 +61,21 @@ class Fleet(dict[str, int]):
                 setattr(self, array, np.concatenate([old, np.zeros((row + 256, *old.shape[1:]), old.dtype)]))
         vehicle = self._sumo.vehicle
         vehicle_type = vehicle.getTypeID(name)
-        is_cav = self._is_cav(name, vehicle_type)
+        is_cav = self.is_cav(name, vehicle_type)
         getters = [vehicle.getLength, vehicle.getWidth, vehicle.getTau, vehicle.getMinGap, vehicle.getAccel]
         getters += [vehicle.getDecel, vehicle.getMaxSpeed, vehicle.getSpeedFactor]
         self.names[row] = name
         self.traits[row] = (*(get(name) for get in getters), is_cav)
         self.types.add(vehicle_type)
-        origin, exits_m = self._read_route(tuple(vehicle.getRoute(name)))
-        self.exit_m[row] = exits_m if is_cav else np.inf
-        if origin:
-            self.origins[name] = origin
+        course = self.course(tuple(vehicle.getRoute(name)))
+        self.exit_m[row] = course.exits_m if is_cav else np.inf
+        if course.ramps or course.passes:
+            self.at_sites.append(row)
         return row
 
-    def _read_route(self, route: tuple[str, ...]) -> tuple[str, list[float]]:
-        if route not in self._origin_by_route:
-            ramp = any(site.name in route for site in self._sites)
-            mainline = any(site.mainline_edge in route for site in self._sites)
-            origin = "ramp" if ramp else "mainline" if mainline else ""
-            self._origin_by_route[route] = origin, [site.exit_m(route) for site in self._sites]
-        return self._origin_by_route[route]
+    def course(self, route: tuple[str, ...]) -> Course:
+        if route not in self._courses:
+            ramps = " ".join(site.name for site in self._sites if site.name in route)
+            passes = " ".join(site.name for site in self._sites if site.mainline_edge in route)
+            self._courses[route] = Course(ramps, passes, [site.exit_m(route) for site in self._sites])
+        return self._courses[route]

@@ -1,6 +1,6 @@
 """Our hold on one vehicle: which of its own settings we have displaced, so that all can be given back."""
 
-from controller.sumo.connection import Sumo
+from controller.sumo.connection import Sumo, fast_call
 
 ALL_SPEED_CHECKS = 31
 NO_OWN_CHANGES_GAPS_RESPECTED = 512
@@ -11,6 +11,7 @@ class Grip:
 
     def __init__(self, sumo: Sumo, name: str) -> None:
         self._vehicle, self._name = sumo.vehicle, name
+        self._set_max_speed = fast_call(sumo, "vehicle", "setMaxSpeed")
         self._speed_mode: int | None = None
         self._lane_mode: int | None = None
         self._max_speed_mps: float | None = None
@@ -30,7 +31,7 @@ class Grip:
         if cap_mps is not None:
             if self._max_speed_mps is None:
                 self._max_speed_mps = self._vehicle.getMaxSpeed(self._name)
-            self._vehicle.setMaxSpeed(self._name, min(float(cap_mps), self._max_speed_mps))
+            self._set_max_speed(self._name, min(float(cap_mps), self._max_speed_mps))
         elif self._max_speed_mps is not None:
             self._vehicle.setMaxSpeed(self._name, self._max_speed_mps)
             self._max_speed_mps = None

@@ -1,17 +1,17 @@
 """Serving as one of several TraCI clients of a SUMO that someone else started."""
 
+import math
 import threading
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
+from dataclasses import replace
 
-from controller.channel import ChannelSettings
 from controller.errors import SimulationError, StrategyError
-from controller.strategy import Strategy
 from controller.sumo.connection import TRACI_ERRORS, Sumo, connect
-from controller.sumo.loop import ControlLoop, Recording
+from controller.sumo.pilot import Pilot, drive
+from controller.sumo.simulation import Setup, Simulation
 from sumo_networks import InputError
-from sumo_networks.cavs import CavRule
-from sumo_networks.scenario import MAX_DURATION_S
+from sumo_networks.staging.period import Period
 
 
 def join(address: str, order: int, wait_s: float) -> Sumo:
@@ -27,38 +27,26 @@ def join(address: str, order: int, wait_s: float) -> Sumo:
 
 
 def serve(
-    sumo: Sumo,
-    strategies: Sequence[Strategy],
-    is_cav: CavRule,
-    channel: ChannelSettings,
-    duration_s: float | None,
-    stop: threading.Event,
-) -> tuple[Recording, str]:
-    """Control until the time is up or `stop` is set. Returns what was recorded, and what cut it short, if anything."""
-    loop, trouble = None, ""
+    sumo: Sumo, setup: Setup, start: Callable[[Sumo, Setup], tuple[Simulation, Sequence[Pilot]]], stop: threading.Event
+) -> tuple[Simulation, Sequence[Pilot], str]:
+    """Control for the setup's duration from now, or until `stop` is set. Also returns what cut it short."""
+    simulation, trouble = None, ""
     try:
-        if unknown := {lane for strategy in strategies for lane in strategy.site.target_lanes} - set(
-            sumo.lane.getIDList()
-        ):
+        if unknown := {lane for site in setup.sites for lane in site.target_lanes} - set(sumo.lane.getIDList()):
             raise InputError(f"that SUMO runs another network: it has no lane {min(unknown)}")
-        # SUMO sends a subscription's results to every client, and others may not expect them.
-        loop = ControlLoop(sumo, strategies, is_cav, channel, subscribe=False)
-        begin_s, own_end_s = loop.time_s, sumo.simulation.getEndTime()
-        open_ended = duration_s is None and own_end_s < 0
-        end_s = min(begin_s + (duration_s or MAX_DURATION_S), own_end_s if own_end_s >= 0 else float("inf"))
+        begin_s, own_end_s = sumo.simulation.getTime(), sumo.simulation.getEndTime()
+        end_s = min(begin_s + (setup.period.duration_s or math.inf), own_end_s if own_end_s >= 0 else math.inf)
+        simulation, pilots = start(sumo, replace(setup, period=Period(begin_s, end_s), is_guest=True))
         try:
-            while loop.time_s < end_s and not stop.is_set():
-                loop.step()
-                if open_ended and loop.observer.fleet and not sumo.simulation.getMinExpectedNumber():
-                    break
+            drive(simulation, pilots, stop.is_set)
         except StrategyError as error:
             trouble = str(error)
-        loop.finish()
+            simulation.finish()
     except TRACI_ERRORS as error:
         trouble = f"SUMO went away ({error})"
     finally:
         with suppress(*TRACI_ERRORS):
             sumo.close()
-    if loop is None or not loop.observer.fleet:
+    if simulation is None or not simulation.observer.fleet:
         raise SimulationError(trouble or "the simulation ended before any vehicle appeared")
-    return loop.recording(), trouble
+    return simulation, pilots, trouble

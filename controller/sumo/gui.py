@@ -1,13 +1,15 @@
 """Watching a run in sumo-gui."""
 
+import sys
+import tempfile
 import xml.etree.ElementTree as ET
 from collections.abc import Iterator
 from contextlib import contextmanager
 from itertools import islice
 from pathlib import Path
 
-from controller.sumo.connection import Sumo, over_socket
-from controller.sumo.loop import ControlLoop
+from controller.sumo.connection import Sumo, in_process, over_socket
+from controller.sumo.simulation import Simulation
 from sumo_networks import MergeSite
 from sumo_networks.xml_files import add, to_bytes
 
@@ -29,9 +31,12 @@ def open_window(config: Path, site: MergeSite, delay_ms: int) -> Iterator[Sumo]:
     add(scheme, "background", backgroundColor="214,226,208")
     add(scheme, "edges", laneShowBorders=True)
     add(scheme, "vehicles", vehicleQuality=2, vehicle_exaggeration=1.6)
-    (config.parent / VIEW_FILE).write_bytes(to_bytes(root))
-    options = ["--start", "--quit-on-end", f"--delay={delay_ms}", f"--gui-settings-file={VIEW_FILE}"]
-    with over_socket(config, "sumo-gui", [*options, "--window-size=1400,600", "--window-pos=0,0"]) as sumo:
+    # In a temporary folder, whose plain path SUMO cannot misread.
+    scratch = tempfile.TemporaryDirectory()
+    (view := Path(scratch.name, VIEW_FILE)).write_bytes(to_bytes(root))
+    start = in_process if sys.platform == "linux" else over_socket  # where libsumo has a window, no port is opened
+    options = ["--start", "--quit-on-end", f"--delay={delay_ms}", f"--gui-settings-file={view}"]
+    with scratch, start(config, "sumo-gui", [*options, "--window-size=1400,600", "--window-pos=0,0"]) as sumo:
         xs, ys = zip(*site.reference_line, strict=True)
         if site.acceleration_lanes:
             sumo.gui.setBoundary(VIEW, min(xs) - MARGIN_M, min(ys) - 10, max(xs) + MARGIN_M / 3, max(ys) + 10)
@@ -55,8 +60,8 @@ class Painter:
         self._met = 0
         self._roles: dict[str, str] = {}
 
-    def __call__(self, loop: ControlLoop) -> None:
-        fleet, roles = loop.observer.fleet, loop.actuator.roles
+    def __call__(self, simulation: Simulation) -> None:
+        fleet, roles = simulation.observer.fleet, simulation.actuator.roles
         changed = {name for name in {*roles, *self._roles} if roles.get(name) != self._roles.get(name)}
         changed.update(islice(fleet, self._met, None))
         for name in changed.intersection(self._sumo.vehicle.getIDList()) if changed else ():

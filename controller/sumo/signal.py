@@ -10,21 +10,21 @@ YELLOW_S = 4.0  # long enough for those who cannot stop to pass
 class SignalHead:
     def __init__(self, sumo: Sumo, signal: RampSignal) -> None:
         self._lights, self._signal = sumo.trafficlight, signal
-        self._order: Signal | None = None
+        self.order: Signal | None = None
         self._program: str | None = None
         self._green_s = 0.0
 
-    def apply(self, order: Signal | None, time_s: float) -> None:
-        """`order` replaces the one in force. When none is in force, the light's own program runs."""
-        self._order = order or self._order
-        if self._order is None or self._order.until_s < time_s + 1e-6:
+    def show(self, time_s: float) -> None:
+        """When no order is in force, the light's own program runs."""
+        if self.order is None or self.order.until_s < time_s + 1e-6:
             self.release()
             return
         name = self._signal.name
-        if self._order.green or self._program is None:
+        if self.order.green or self._program is None:
             self._green_s = time_s
         self._program = self._program or self._lights.getProgram(name)
-        color = "G" if self._order.green else "y" if time_s - self._green_s < YELLOW_S else "r"
+        color = "G" if self.order.green else "y" if time_s - self._green_s < YELLOW_S else "r"
+        # Any other link of a meter is always green.
         links = range(len(self._lights.getRedYellowGreenState(name)))
         self._lights.setRedYellowGreenState(
             name, "".join(color if link in self._signal.links else "G" for link in links)
@@ -33,4 +33,4 @@ class SignalHead:
     def release(self) -> None:
         if self._program is not None:
             self._lights.setProgram(self._signal.name, self._program)
-        self._order = self._program = None
+        self.order = self._program = None

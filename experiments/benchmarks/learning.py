@@ -13,7 +13,7 @@ from experiments.learning.benchmark import Benchmark, play_out
 from experiments.learning.evaluate import load_policy
 from experiments.learning.settings import WorldSettings
 from experiments.planning.config import Settings
-from experiments.running.progress import console
+from experiments.terminal import console
 from sumo_networks.numerics import Ints
 
 BATCH = 256

@@ -9,8 +9,9 @@ from typing import Any, NamedTuple
 from controller.errors import SimulationError
 from experiments.planning.config import Settings
 from experiments.planning.plan import plan_arms
+from experiments.planning.recipe import Recipe
 from experiments.planning.study import Study
-from experiments.running.run import Job, Recipe, execute, scratch_run
+from experiments.running.run import Job, execute, scratch_run
 from experiments.storage import run_files
 
 SEED = 1

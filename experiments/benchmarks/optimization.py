@@ -14,10 +14,12 @@ from controller.hcld.scene import Scene
 from controller.hcld.settings import HcldParameters
 from controller.hcld.strategy import RoHcld
 from controller.sumo.connection import in_process
-from controller.sumo.loop import ControlLoop
+from controller.sumo.pilot import Pilot, drive
+from controller.sumo.simulation import Simulation
 from experiments.benchmarks.measure import SEED, Pair
 from experiments.planning.config import Settings
-from sumo_networks.staging.stage import cav_rule, stage_scenario, staged_run
+from experiments.running.run import setup_for
+from sumo_networks.staging.stage import stage_scenario, staged_run
 
 STATES = 20
 BUDGET = swarm.Budget(30, 30, 100)
@@ -53,6 +55,6 @@ def _logged_problems(settings: Settings) -> list[swarm.Problem]:
 
     stage = stage_scenario(settings)
     with staged_run(stage, settings, SEED) as config, in_process(config) as sumo:
-        strategy = Logging(stage.sites[0], HcldParameters(), np.random.default_rng(SEED))
-        ControlLoop(sumo, [strategy], cav_rule(settings, SEED)).run(stage.duration_s)
+        simulation = Simulation(sumo, setup_for(settings, stage, SEED))
+        drive(simulation, [Pilot(simulation, Logging, HcldParameters())])
     return problems[:: max(1, len(problems) // STATES)][:STATES]

@@ -24,10 +24,10 @@ def whole_run(settings: Settings) -> Iterator[Pair]:
             with timed_run(recipe) as (taken_s, folder):
                 runs_s.append(taken_s)
                 scorings_s.append(run_files.read_timings(folder)["scoring"]["total_s"])
-        work = f"A {recipe.stage.duration_s:g} s ro-hcld run, scored and stored"
+        work = f"A {recipe.stage.period.end_s:g} s ro-hcld run, scored and stored"
         yield Pair(work, "bare sumo", min(runs_s), min(bares_s))
         yield Pair("Its analysis", "bare sumo", min(scorings_s), min(bares_s))
-        script_s = seconds(lambda: _read_with_getters(config, recipe.stage.duration_s))
+        script_s = seconds(lambda: _read_with_getters(config, recipe.stage.period.end_s))
         yield Pair(work, "TraCI getters that only read", min(runs_s), script_s)
 
 
@@ -35,7 +35,7 @@ def control_steps(settings: Settings) -> Iterator[Pair]:
     shorter = settings.changed({"duration_s": STEP_SHARE * (settings.duration_s or 0)})
     for name in BUILT_IN:
         recipe = recipe_for(name, shorter)
-        if (strategy := recipe.strategy.load()).controls():
+        if (strategy := recipe.strategy.classes()[0]).controls():
             warm_up(name)
             with timed_run(recipe) as (_, folder):
                 slow_s = run_files.read_timings(folder)["control_step"]["p99_s"]

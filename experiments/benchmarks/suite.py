@@ -6,7 +6,7 @@ import pandas as pd
 
 from experiments.benchmarks import learning, optimization, runs, scaling
 from experiments.planning.config import load_settings
-from experiments.running.progress import console
+from experiments.terminal import console
 from sumo_networks import InputError
 
 BENCHMARKS = {

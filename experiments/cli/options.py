@@ -12,7 +12,12 @@ class BackendName(StrEnum):
     TRACI = "traci"
 
 
-Scenario = Annotated[Path | None, Argument(help="A YAML settings file or a .sumocfg. Default: the paper's road.")]
+Scenario = Annotated[
+    Path | None,
+    Argument(
+        help="A .sumocfg, a YAML settings file, or rush-hour, rush-hour-3-lanes, corridor or paper (the default)."
+    ),
+]
 Folder = Annotated[Path, Argument(help="A result folder.")]
 Out = Annotated[Path | None, Option(help="The result folder. Default: one of its own under results/.")]
 Jobs = Annotated[int | None, Option(min=1, max=1024, help="Runs at a time. Default: all cores.")]
@@ -30,6 +35,7 @@ Patience = Annotated[float, Option(min=1, help="Seconds without a step after whi
 
 def changes(assignments: list[str] | None, **shortcuts: float | None) -> dict[str, Any]:
     from experiments.planning.config import parse_assignments
+    from sumo_networks import InputError
 
     keys = {
         "vc": "traffic.vc",
@@ -38,6 +44,8 @@ def changes(assignments: list[str] | None, **shortcuts: float | None) -> dict[st
         "mu": "index.mu",
         "duration": "duration_s",
     }
-    return parse_assignments(assignments or []) | {
-        keys[name]: value for name, value in shortcuts.items() if value is not None
-    }
+    assigned = parse_assignments(assignments or [])
+    for name, value in shortcuts.items():
+        if value is not None and assigned.setdefault(keys[name], value) is not value:
+            raise InputError(f"{keys[name]} is given twice, by --{name} and by --set")
+    return assigned

@@ -1,5 +1,6 @@
 """Results on stdout."""
 
+import textwrap
 from collections.abc import Iterable
 from pathlib import Path
 
@@ -11,23 +12,27 @@ from rich.table import Table
 
 from experiments.report.findings import audit, cautions, findings
 from experiments.report.html import REPORT, Page
-from experiments.report.summary_tables import LEGEND, cell_text, main_table, site_table
+from experiments.report.summary_tables import GLANCE, HEADLINES, LEGEND, cell_text, main_table, site_table
 from experiments.scoring.rescore import AS_RUN, Rescoring
 from experiments.scoring.results import Results
 
 MOST_ROWS = 40
 MOST_RESCORED_CELLS = 4
-UNWRAPPED = 200
+WIDEST = 100
+MOST_COLUMNS = 4
 
 
 def _console() -> Console:
     plain = Console(markup=False, highlight=False, emoji=False)
-    if not plain.is_terminal:
-        plain.width = UNWRAPPED
+    plain.width = min(plain.width, WIDEST) if plain.is_terminal else WIDEST
     return plain
 
 
-def show_table(table: pd.DataFrame) -> None:
+def show_table(table: pd.DataFrame, most_columns: int | None = None) -> None:
+    if most_columns and len(table.columns) > most_columns:
+        for first in range(0, len(table.columns), most_columns):
+            show_table(table.iloc[:, first : first + most_columns])
+        return
     grid = Table(box=box.SIMPLE_HEAD, pad_edge=False, collapse_padding=True)
     grid.add_column(str(table.index.name or ""), overflow="fold")
     for name in table.columns:
@@ -39,12 +44,15 @@ def show_table(table: pd.DataFrame) -> None:
 
 def say(lines: Iterable[str]) -> None:
     for line in lines:
-        _console().print(line, soft_wrap=True)
+        if line.startswith("Results:"):  # a path must stay whole, to be copied
+            _console().print(line, soft_wrap=True)
+        else:
+            _console().print(textwrap.fill(line, _console().width, subsequent_indent="  ", break_on_hyphens=False))
 
 
 def where(folder: Path) -> str:
     shown = folder.relative_to(Path.cwd()) if folder.is_relative_to(Path.cwd()) else folder
-    return f"Results: {shown}" + f"  (open {shown / REPORT})" * (folder / REPORT).exists()
+    return f"Results: {shown}" + f"  (open its {REPORT})" * (folder / REPORT).exists()
 
 
 def show_page(page: Page, folder: Path) -> None:
@@ -57,13 +65,16 @@ def show_page(page: Page, folder: Path) -> None:
 def show_study(results: Results) -> None:
     """Print the outcome; exit with 1 if any run failed."""
     if len(results.failed) < len(results.runs):
-        if len(table := main_table(results)) <= MOST_ROWS:
-            show_table(table)
-            say([LEGEND] * (len(results.strategies) > 1))
-        if len(results.cells) == 1 and len(results.scenario(0)["sites"]) > 1:
-            show_table(site_table(results, 0).rename_axis("Coupled resilience at"))
-        show_table(audit(results))
         say(findings(results))
+        one = len(results.cells) == 1
+        if len(table := main_table(results, GLANCE if one else HEADLINES[:MOST_COLUMNS])) <= MOST_ROWS:
+            show_table(table, MOST_COLUMNS)
+            say([LEGEND] * (len(results.strategies) > 1))
+        if one and len(results.scenario(0)["sites"]) > 1:
+            metric = results.metrics["delay_s" if results.runs["delay_s"].notna().any() else "coupled"]
+            show_table(site_table(results, 0, metric.name).rename_axis(f"{metric.heading} at"), MOST_COLUMNS)
+        if one:
+            show_table(audit(results), MOST_COLUMNS)
     say([*cautions(results), where(results.folder)])
     if len(results.failed):
         raise typer.Exit(1)
@@ -72,7 +83,7 @@ def show_study(results: Results) -> None:
 def show_rescoring(results: Results, rescoring: Rescoring) -> None:
     ranking = rescoring.ranking()
     primary = rescoring.comparison.query("metric == 'coupled'")
-    primary = primary.assign(text=[cell_text(row) for row in primary.itertuples()])
+    primary = primary.assign(text=[cell_text(results.metrics["coupled"], row) for row in primary.itertuples()])
     for cell, part in list(primary.groupby("cell"))[:MOST_RESCORED_CELLS]:
         table = part.pivot(index="reading", columns="strategy", values="text").loc[part["reading"].unique()]
         holds = ranking[ranking["cell"] == cell].set_index("reading")["holds"].map({True: "holds", False: "changes"})

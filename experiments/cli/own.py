@@ -15,18 +15,21 @@ def inspect(
     out: o.Out = None,
 ) -> None:
     """Find a network's on-ramps, and say which can be controlled."""
-    from experiments.cli.output import say, show_table, where
+    from experiments.cli.output import MOST_ROWS, say, show_table, where
     from experiments.own_data.inspection import inspect_network
 
     settings = _settings(net, o.changes(assignments), "sites")
     folder = out or _folder("inspect", net, assignments)
-    sites = inspect_network(net, settings.sites, folder)
+    sites, declined = inspect_network(net, settings.sites, folder)
     if len(sites):
         shown = sites[["site", "kind", "length_m", "lanes", "ramp_side", "controllable", "reason"]]
         show_table(shown.astype(object).fillna("").set_axis(range(1, len(sites) + 1)))
     else:
         say(["No freeway on-ramp found. If there is one, name its last edge: --set sites.declare=EDGE"])
-    say([f"{where(folder)}  (sites.csv, map.png)"])
+    if len(declined):
+        say([f"Joins turned down: {len(declined)}. To use one, add --set sites.declare=EDGE"])
+        show_table(declined.head(MOST_ROWS).set_index("edge"))
+    say([f"{where(folder)}  (sites.csv, declined.csv, map.png)"])
 
 
 def analyze(
@@ -47,7 +50,7 @@ def analyze(
     from resilience.readers.recording import RecordingContext
 
     changes = {"warmup_s": 0} | o.changes(assignments, mu=mu)
-    settings = _settings(file, changes, "index", "warmup_s", "sites", "traffic.cav_types")
+    settings = _settings(file, changes, "index", "outcomes", "warmup_s", "sites", "traffic.cav_types")
     context = RecordingContext(net, site, types or (), settings.traffic.cav_types, settings.sites)
     folder = out or _folder("analyze", file, changes, context)
     page = analyze_file(file, context, settings, folder)

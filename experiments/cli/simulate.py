@@ -58,9 +58,17 @@ def compare(
 
 def sweep(
     file: Annotated[Path, Argument(metavar="STUDY", help="A study file, or a bundled study such as cav-share.")],
+    strategies: Annotated[str | None, Option(metavar="A,B,C", help="Instead of the study's strategies.")] = None,
     seeds: Annotated[int | None, Option(min=1, help="Instead of the study's number of seeds.")] = None,
+    first_seed: Annotated[int | None, Option(min=0)] = None,
     jobs: o.Jobs = None,
     scheduler: o.Scheduler = None,
+    backend: o.Backend = o.BackendName.LIBSUMO,
+    vc: o.Vc = None,
+    cav: o.Cav = None,
+    eta: o.Eta = None,
+    mu: o.Mu = None,
+    duration: o.Duration = None,
     assignments: o.Set = None,
     trajectories: Annotated[bool | None, Option(help="Instead of the study's choice.")] = None,
     patience: o.Patience = 120,
@@ -68,11 +76,13 @@ def sweep(
 ) -> None:
     """Run a study that varies any settings. Repeat the command to resume it."""
     from experiments.planning.study import load_study
+    from sumo_networks.settings import dotted_keys
 
-    study = load_study(file)
-    given = {"scenario": study.scenario.changed(o.changes(assignments)), "seeds": seeds, "trajectories": trajectories}
+    study, changes = load_study(file), o.changes(assignments, vc=vc, cav=cav, eta=eta, mu=mu, duration=duration)
+    given = {"scenario": study.scenario.changed(changes), "typed": dotted_keys(changes), "strategies": strategies}
+    given |= {"seeds": seeds, "first_seed": first_seed, "trajectories": trajectories}
     study = study.changed({key: value for key, value in given.items() if value is not None})
-    _carry_out("sweep", study, out, jobs=jobs, scheduler=scheduler, patience_s=patience)
+    _carry_out("sweep", study, out, jobs=jobs, scheduler=scheduler, backend=backend.value, patience_s=patience)
 
 
 def reproduce(
@@ -109,8 +119,9 @@ def benchmark(
 def _study(scenario: Path | None, changes: dict[str, Any], **given: Any) -> Any:
     from experiments.planning.config import load_settings
     from experiments.planning.study import Study
+    from sumo_networks.settings import dotted_keys
 
-    study = Study(scenario=load_settings(scenario, changes))
+    study = Study(scenario=load_settings(scenario, changes), typed=tuple(dotted_keys(changes)))
     return study.changed({key: value for key, value in given.items() if value is not None})
 
 

@@ -12,15 +12,21 @@ def report(
     effect: Annotated[float, Option(min=1e-4, max=1, help="Say how many seeds this relative change needs.")] = 0.01,
 ) -> None:
     """Write a result folder's tables, figures and HTML report again."""
-    from experiments.cli.output import show_study
-    from experiments.report.page import write_report
+    from experiments.cli.output import say, show_study, where
     from experiments.scoring.results import Results
-    from experiments.storage.store import claim
+    from experiments.storage.manifest import is_whole
+    from experiments.storage.store import OTHER_TABLES, WRITTEN, claim, read_manifest
+    from experiments.sweep import write_views
 
-    results = Results(folder, effect)
-    with claim(folder, "study"):
-        results.write_tables()
-        write_report(results)
+    if read_manifest(folder, *WRITTEN)["kind"] != "study":  # only a study keeps what its tables are made of
+        say([where(folder)])
+        return
+    with claim(folder, "study") as store:
+        results = Results(folder, effect)
+        write_views(store, results, report=True)
+        if is_whole(results.manifest, folder) and store.draft_differs():
+            store.copy_to_earlier(OTHER_TABLES)
+        store.publish()
     show_study(results)
 
 
@@ -58,9 +64,9 @@ def replay(
 ) -> None:
     """Explain one merge: an animation, planned against actual motion, the payoffs and the front."""
     from experiments.cli.output import show_page
-    from experiments.report.replay.merge import Choice, find_merge
-    from experiments.report.replay.page import merge_folder, write_page
-    from experiments.report.replay.window import watch
+    from experiments.replay.merge import Choice, find_merge
+    from experiments.replay.page import merge_folder, write_page
+    from experiments.replay.window import watch
     from experiments.scoring.results import Results
 
     results = Results(folder)

@@ -24,7 +24,7 @@ def learning_curves(curve: pd.DataFrame) -> Chart:
         for axes, name in zip(panels(figure, 1, 3), HEADLINES, strict=True):
             axes.plot(curve["episodes"], curve[f"validation_{name}"], ".-", color=PALETTE[2], label="Validation")
             axes.plot(curve["episodes"], curve[f"training_{name}"], ":", color=PALETTE[0], label="Training, exploring")
-            axes.set(title=METRICS[name].label, xlabel="Episodes")
+            axes.set(title=METRICS[name].heading, xlabel="Episodes")
         legend(figure, axes)
 
     return Chart("curve", "Learning curves", "", curve, draw)
@@ -36,7 +36,7 @@ def outcomes(comparison: pd.DataFrame) -> Chart:
             rows = comparison[comparison["metric"] == metric][::-1]
             axes.plot(rows["mean"], rows["policy"], "o", color=PALETTE[2])
             axes.hlines(rows["policy"], rows["mean_low"], rows["mean_high"], color=PALETTE[2])
-            axes.set(title=METRICS[metric].label, ylim=(-0.5, len(rows) - 0.5))
+            axes.set(title=METRICS[metric].heading, ylim=(-0.5, len(rows) - 0.5))
             axes.grid(axis="y", alpha=0.3)
 
     height_in = 1.0 + 0.3 * comparison["policy"].nunique()

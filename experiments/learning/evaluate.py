@@ -20,8 +20,8 @@ from experiments.planning.config import with_changes
 from experiments.planning.versions import versions
 from experiments.report.html import Page
 from experiments.running.executors.local import parallel_map
-from experiments.storage.files import write_csv, write_json
-from experiments.storage.store import FORMAT, MANIFEST, claim, require_same
+from experiments.storage.files import write_csv
+from experiments.storage.store import claim
 from sumo_networks import InputError
 from sumo_networks.settings import validated
 
@@ -68,8 +68,7 @@ def load_policy(name: str, density: str, changes: Mapping[str, Any]) -> Policy:
 
 
 def evaluate(evaluation: Evaluation, folder: Path, jobs: int | None = None) -> Page:
-    with claim(folder, "evaluation") as earlier:
-        require_same(earlier, evaluation.request, folder)
+    with claim(folder, "evaluation") as store:
         seeds = evaluation.seeds
         tasks = [
             (name, policy, evaluation.world, seeds[start : start + EPISODES_PER_TASK])
@@ -78,12 +77,11 @@ def evaluate(evaluation: Evaluation, folder: Path, jobs: int | None = None) -> P
         ]
         episodes = pd.concat(parallel_map(_play, tasks, jobs, "batches of episodes"))
         comparison = compare_policies(episodes, list(evaluation.policies))
-        manifest = {"format": FORMAT, "kind": "evaluation", "versions": versions(), **evaluation.request}
-        write_json(folder / MANIFEST, manifest)
-        write_csv(folder / "episodes.csv", episodes)
-        write_csv(folder / "comparison.csv", comparison)
-        page = evaluation_page(evaluation.policies, evaluation.world, episodes, comparison, folder)
-        page.write(folder)
+        write_csv(store.draft / "episodes.csv", episodes)
+        write_csv(store.draft / "comparison.csv", comparison)
+        page = evaluation_page(evaluation.policies, evaluation.world, episodes, comparison, store.draft)
+        page.write(store.draft)
+        store.publish_answer({**evaluation.request, "versions": versions()})
     return page
 
 

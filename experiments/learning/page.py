@@ -54,7 +54,7 @@ def _text(row: pd.Series, *columns: str) -> str:
 
 def _wide(table: pd.DataFrame, policies: list[str]) -> pd.DataFrame:
     wide = table.pivot(index="policy", columns="metric", values="text").loc[policies, list(METRICS)]
-    return wide.rename(columns=lambda name: METRICS[name].label).rename_axis(index=None, columns=None)
+    return wide.rename(columns=lambda name: METRICS[name].heading).rename_axis(index=None, columns=None)
 
 
 def _prediction_rows(episodes: pd.DataFrame) -> Iterator[tuple[str, dict[str, str]]]:

@@ -6,17 +6,19 @@ import numpy as np
 import pandas as pd
 from scipy import stats
 
-from experiments.scoring.metrics import Metric
 from experiments.scoring.stats import holm
+from resilience.metrics import Metric, MetricTable
 from sumo_networks.numerics import Floats
 
-METRICS = {
-    "collided": Metric("Collision rate", 3, False),
-    "mean_speed_mps": Metric("Speed (m/s)", 2, True),
-    "reward": Metric("Reward", 1, True),
-    "merge_success": Metric("Merge success", 3, True),
-    "merge_time_s": Metric("Merge time (s)", 2, False),
-}
+METRICS = MetricTable(
+    [
+        Metric("collided", "Collision rate", "", "lower", "The share of episodes in which a CAV crashes.", decimals=3),
+        Metric("mean_speed_mps", "Speed", "m/s", "higher", "The CAVs' mean speed over an episode."),
+        Metric("reward", "Reward", "", "higher", "The benchmark's reward per CAV and episode.", decimals=1),
+        Metric("merge_success", "Merge success", "", "higher", "The share of ramp CAVs that merge.", decimals=3),
+        Metric("merge_time_s", "Merge time", "s", "lower", "From the start until a ramp CAV has merged."),
+    ]
+)
 HEADLINES = ["reward", "collided", "mean_speed_mps"]
 PERMUTATIONS, RESAMPLES = 100_000, 10_000
 VALUES_AT_ONCE = 2_000_000

@@ -1,6 +1,8 @@
 """Training one policy into a folder. It goes on from its last validation as if it had never stopped."""
 
 import json
+import shutil
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from importlib import import_module
 from pathlib import Path
@@ -18,9 +20,10 @@ from experiments.learning.charts import learning_curves
 from experiments.learning.learners import Learner
 from experiments.learning.settings import FIRST_TRAINING_SEED, LearningSettings
 from experiments.learning.significance import HEADLINES
+from experiments.planning.plan import digest
 from experiments.running.progress import Meter
-from experiments.storage.files import atomic, write_csv, write_json
-from experiments.storage.store import FORMAT, MANIFEST, claim, require_same
+from experiments.storage.files import atomic, write_csv
+from experiments.storage.store import WRITTEN, claim, first_difference, remove
 from sumo_networks import InputError
 from sumo_networks.randomness import random_stream
 
@@ -44,28 +47,42 @@ def train(training: Training, folder: Path) -> pd.DataFrame:
     """Returns the learning curve. The folder's policy is the one with the best validation reward so far."""
     _check(training)
     request = {"method": training.method, "seed": training.seed, **training.settings.model_dump()}
-    with claim(folder, "training") as earlier:
-        require_same(earlier, request, folder)
+    with claim(folder, "training") as store:
         learner = _make_learner(training)
-        write_json(folder / MANIFEST, {"format": FORMAT, "kind": "training", **request})
-        if (folder / STATE_FILE).exists():
-            curve = _restore(learner, folder / STATE_FILE)
-        else:
-            curve = []
-            learner.begin(random_stream(training.seed, "pretraining"))
-        first = int(curve[-1]["episodes"]) if curve else 0
-        every = training.settings.training.validate_every
-        with Meter(max(0, training.episodes - first), "episodes") as meter:
-            for start in range(first, training.episodes, every):
-                played = []
-                for done in range(start, min(start + every, training.episodes), learner.episodes_per_round):
-                    played.append(_play_round(learner, training, done))
-                    meter.show(done + learner.episodes_per_round - first)
-                curve.append(_curve_row(learner, training, start, pd.concat(played)))
-                _save(learner, training, curve, folder)
-        table = pd.DataFrame(curve)
-        write_csv(folder / CURVE_FILE, table)
-        learning_curves(table).save_figure(folder, ("png", "svg"))
+        if not (outdated := store.current and first_difference(store.current, request)):
+            store.publish(request)
+            return _train(learner, training, store.folder)
+        # Another training stays current until this one is whole; meanwhile this one can be resumed.
+        unfinished = store.folder / f"unfinished-{digest(request)}"
+        curve = _train(learner, training, unfinished)
+        for name in WRITTEN["training"]:
+            shutil.copy(unfinished / name, store.draft)
+        store.publish(request, outdated)
+        remove(unfinished / name for name in WRITTEN["training"])
+        with suppress(OSError):
+            unfinished.rmdir()
+    return curve
+
+
+def _train(learner: Learner, training: Training, folder: Path) -> pd.DataFrame:
+    if (folder / STATE_FILE).exists():
+        curve = _restore(learner, folder / STATE_FILE)
+    else:
+        curve = []
+        learner.begin(random_stream(training.seed, "pretraining"))
+    first = int(curve[-1]["episodes"]) if curve else 0
+    every = training.settings.training.validate_every
+    with Meter(max(0, training.episodes - first), "episodes") as meter:
+        for start in range(first, training.episodes, every):
+            played = []
+            for done in range(start, min(start + every, training.episodes), learner.episodes_per_round):
+                played.append(_play_round(learner, training, done))
+                meter.show(done + learner.episodes_per_round - first)
+            curve.append(_curve_row(learner, training, start, pd.concat(played)))
+            _save(learner, training, curve, folder)
+    table = pd.DataFrame(curve)
+    write_csv(folder / CURVE_FILE, table)
+    learning_curves(table).save_figure(folder, ("png", "svg"))
     return table
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
 
@@ -10,43 +11,48 @@ from experiments.planning.versions import versions
 from experiments.report import merge_charts
 from experiments.report.chart import Chart
 from experiments.report.html import Page, Section
-from experiments.running.run_score import Score
-from experiments.scoring.metrics import METRICS
-from experiments.scoring.results import mean_indicators
-from experiments.storage.files import file_digest, write_csv, write_json
-from experiments.storage.store import FORMAT, MANIFEST, claim, require_same
+from experiments.scoring.results import index_of
+from experiments.storage.files import file_digest, write_csv
+from experiments.storage.score import summarize
+from experiments.storage.store import claim
 from resilience import Analysis, analyze_tracks
-from resilience.outcomes import track_outcomes
+from resilience.metrics import Evidence, Topic
 from resilience.readers.recording import RecordingContext, read_recording
 from resilience.tracks import STEP_S
+from resilience.traffic import METRICS
 
 LEAD_IN_S = 60.0
+OF_TRIPS = METRICS.where(lambda metric: metric.topic in (Topic.DELAY, Topic.AUDIT))
 
 
 def analyze_file(path: Path, context: RecordingContext, settings: Settings, folder: Path) -> Page:
-    tracks, notes = read_recording(path, context)
+    tracks, grids, notes = read_recording(path, context)
     analyses = {site: analyze_tracks(found, settings.index, settings.warmup_s, site) for site, found in tracks.items()}
-    score = Score(analyses, {})
+    evidence = Evidence(analyses, grids, settings=settings.outcomes)
+    summary = summarize(evidence)
     sites = pd.DataFrame(
-        {"site": site, **mean_indicators(found.events), **track_outcomes([found.exposure]), "note": found.why_no_merges}
-        for site, found in analyses.items()
+        {"site": site, **index_of(found.events), **summary["sites"][site]} for site, found in analyses.items()
     )
-    page = _page(path, score, sites, notes)
+    sites = sites.drop(columns=[name for name in sites if name in OF_TRIPS])
+    page = _page(path, evidence, summary, sites, notes)
     request = {
         "file": [path.name, file_digest(path)],
         "index": settings.index.model_dump(),
+        "outcomes": settings.outcomes.model_dump(),
         "warmup_s": settings.warmup_s,
+        "sites": {site: found.layout.model_dump() for site, found in tracks.items()},
+        "notes": notes,
+        "versions": versions(),
     }
-    with claim(folder, "analysis") as earlier:
-        require_same(earlier, request, folder)
-        write_json(
-            folder / MANIFEST, {"format": FORMAT, "kind": "analysis", **request, "versions": versions(), "notes": notes}
-        )
-        write_csv(folder / "events.csv", score.events)
-        write_csv(folder / "sites.csv", sites)
-        write_csv(folder / "curves.csv", (_by_site(site, found.curve_table()) for site, found in analyses.items()))
-        write_csv(folder / "conflicts.csv", (_by_site(site, found.conflicts()) for site, found in analyses.items()))
-        page.write(folder)
+    with claim(folder, "analysis") as store:
+        draft = store.draft
+        write_csv(draft / "events.csv", evidence.events)
+        write_csv(draft / "sites.csv", sites)
+        write_csv(draft / "curves.csv", (_by_site(site, found.curve_table()) for site, found in analyses.items()))
+        write_csv(draft / "conflicts.csv", (_by_site(site, found.conflicts()) for site, found in analyses.items()))
+        write_csv(draft / "grids.csv", (_by_site(site, grid.to_table()) for site, grid in grids.items()))
+        page.write(draft)
+        store.publish_answer(request)
     return page
 
 
@@ -54,23 +60,23 @@ def _by_site(site: str, table: pd.DataFrame) -> pd.DataFrame:
     return table.assign(site=site)[["site", *table.columns]]
 
 
-def _page(path: Path, score: Score, sites: pd.DataFrame, notes: list[str]) -> Page:
-    events, summary = score.events, score.summary()
-    overall = mean_indicators(events)
+def _page(path: Path, evidence: Evidence, summary: dict[str, Any], sites: pd.DataFrame, notes: list[str]) -> Page:
+    events = evidence.events
+    overall = index_of(events)
     finding = f"No merges to score: {summary['note']}."
     if overall["events"]:
         finding = (
-            f"Merges scored: {overall['events']}, excluded: {overall['excluded_events']}. "
+            f"Merges scored: {overall['events']:.0f}, excluded: {overall['excluded_events']:.0f}. "
             f"Mean coupled resilience: {overall['coupled']:.4f}."
         )
-    table = pd.DataFrame({"Merges scored": sites["events"], "Merges excluded": sites["excluded_events"]})
+    table = pd.DataFrame()
     for name in sites.columns.intersection(list(METRICS)):
-        table[METRICS[name].label] = sites[name].astype(float).map(METRICS[name].text)
+        table[METRICS[name].heading] = sites[name].astype(float).map(METRICS[name].text)
     table = table.set_axis(sites["site"].tolist())
     charts = [
         *merge_charts.performance_curves(merge_charts.mean_curves({path.name: [summary["curves"]]}), [path.name]),
-        *merge_charts.distributions(events.assign(strategy=events["site"]), list(score.analyses)),
-        *_time_space(score.analyses),
+        *merge_charts.distributions(events.assign(strategy=events["site"]), list(evidence.sites)),
+        *_time_space(evidence.sites),
     ]
     note = "One recording is one sample, so no intervals are given. A recording holds no desired speeds, so no delay."
     return Page(

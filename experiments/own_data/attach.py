@@ -1,30 +1,37 @@
 """Controlling the merges of a running SUMO, and storing the outcome as a one-run study."""
 
+import math
 import signal
 import threading
 from collections.abc import Iterator
-from contextlib import contextmanager
-from dataclasses import dataclass
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 
 from controller.registry import find_strategy
+from controller.spec import parameters_of
 from controller.sumo.guest import join, serve
 from experiments.planning.config import Settings
-from experiments.planning.plan import Arm, check_plugin_keys, check_signal
+from experiments.planning.idle_keys import check_plugin_keys, refuse_unused
+from experiments.planning.plan import Arm, idle_sites
+from experiments.planning.recipe import Recipe
 from experiments.planning.study import Study
 from experiments.planning.versions import versions
-from experiments.report.page import write_report
-from experiments.running.progress import console
-from experiments.running.run import Recipe, build_strategies
+from experiments.running.run import setup_for, start
 from experiments.running.run_score import score_run
 from experiments.scoring.results import Results
 from experiments.storage import run_files
-from experiments.storage.files import PARTIAL, file_digest, write_json
-from experiments.storage.manifest import extend
-from experiments.storage.store import MANIFEST, claim, commit_folder
+from experiments.storage.files import file_digest
+from experiments.storage.manifest import describe
+from experiments.storage.store import RUNS, claim
+from experiments.sweep import write_views
+from experiments.terminal import console
 from sumo_networks import InputError, read_network
 from sumo_networks.ramps.detect import required_sites
-from sumo_networks.staging.stage import Stage, cav_rule
+from sumo_networks.settings import dotted_keys
+from sumo_networks.staging.period import Period
+from sumo_networks.staging.stage import Stage
 
 
 @dataclass(frozen=True)
@@ -39,32 +46,34 @@ def attach(
 ) -> tuple[Results, str]:
     """Returns the results, and what cut the run short, if anything. All input is checked before connecting."""
     sites, spec = required_sites(read_network(net), settings.sites, net), find_strategy(strategy)
-    check_plugin_keys(settings, [spec])
-    check_signal(spec, sites)
-    strategies = build_strategies(spec, settings, sites, seed)
-    with claim(folder, "study") as earlier:
-        if earlier:
+    classes = spec.classes()
+    check_plugin_keys(settings, classes)
+    refuse_unused(dotted_keys(settings.model_dump(exclude_unset=True)), classes)
+    for part, found in zip(spec.each_part(), classes, strict=True):
+        parameters_of(found, settings.model_dump(), part)
+    stage = Stage(file_digest(net)[:12], {}, {}, {}, {}, sites, Period(0, settings.duration_s or math.inf))
+    with claim(folder, "study") as store:
+        if store.current:
             raise InputError(
                 f"{folder} already holds results, and an attached run cannot be repeated; choose another --out"
             )
         sumo = join(client.address, client.order, client.wait_s)
         console.print(f"Attached to {client.address} as client {client.order}. Ctrl-C leaves and keeps the results.")
-        with _stop_on_signal() as stop:
-            recording, trouble = serve(
-                sumo, strategies, cav_rule(settings, seed), settings.channel, settings.duration_s, stop
-            )
-        begin_s, end_s = recording.samples.period_s
-        stage = Stage(file_digest(net)[:12], {}, {}, {}, {}, sites, begin_s, end_s - begin_s)
-        arm = Arm({}, Recipe(settings, stage, spec, True, versions()), "attached")
+        with _stop_on_signal() as stop, ExitStack() as stack:
+            begin = partial(start, stack, spec, settings)
+            simulation, pilots, trouble = serve(sumo, setup_for(settings, stage, seed), begin, stop)
+        recording = simulation.recording()
+        stage = replace(stage, period=Period(*recording.samples.period_s))
+        arm = Arm({}, Recipe(settings, stage, spec, True, versions()), "attached", idle_sites(classes, sites))
         study = Study(scenario=settings, strategies=(strategy,), seeds=1, first_seed=seed)
-        write_json(folder / MANIFEST, extend(None, study, [arm], folder)[0] | {"cut_short": trouble})
-        partial = folder / "runs" / f".attached{PARTIAL}"
-        partial.mkdir(parents=True)
-        run_files.write_run(partial, score_run(recording, sites, settings, {}), recording, recording.timings_s, True)
-        commit_folder(partial, folder / "runs" / arm.entry(seed)["folder"])
+        store.publish(describe(study, [arm]) | {"cut_short": trouble})
+        final = store.folder / RUNS / arm.entry(seed)["folder"]
+        (draft := run_files.partial_beside(final)).mkdir(parents=True)
+        run_files.write_run(draft, score_run(recording, pilots, stage, settings), True)
+        run_files.commit(draft, final)
         results = Results(folder)
-        results.write_tables()
-        write_report(results)
+        write_views(store, results, report=True)
+        store.publish()
     return results, trouble
 
 

@@ -9,32 +9,34 @@ from matplotlib.collections import LineCollection
 from matplotlib.figure import Figure
 
 from experiments.report.chart import PALETTE, Chart, legend
-from experiments.storage.files import file_digest, write_csv, write_json
-from experiments.storage.store import FORMAT, MANIFEST, claim, require_same
+from experiments.storage.files import file_digest, write_csv
+from experiments.storage.store import claim
 from sumo_networks import MergeSite, SiteChoice, find_sites, read_network
+from sumo_networks.ramps.detect import declined_joins
 from sumo_networks.ramps.network import Net, roads
 
 COLUMNS = (
     *("site", "ramp_edge", "kind", "acceleration_lanes", "target_lanes", "length_m", "mainline_edge", "lanes"),
-    *("ramp_side", "controllable", "reason", "x", "y"),
+    *("ramp_side", "controllable", "reason", "x", "y", "in_index", "meter", "street"),
 )
 MOST_CLOSE_UPS = 6
 CLOSE_UP_MARGIN_M = 150.0
 
 
-def inspect_network(path: Path, choice: SiteChoice, folder: Path) -> pd.DataFrame:
+def inspect_network(path: Path, choice: SiteChoice, folder: Path) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """The sites, and the joins that were turned down."""
     net = read_network(path)
     sites = find_sites(net, choice)
     table = pd.DataFrame(map(_row, sites), columns=COLUMNS)
-    request = {"file": path.name}
-    with claim(folder, "inspection") as earlier:
-        require_same(earlier, request, folder)
-        write_json(folder / MANIFEST, {"format": FORMAT, "kind": "inspection", **request, "sha256": file_digest(path)})
-        write_csv(folder / "sites.csv", table)
+    declined = pd.DataFrame(declined_joins(net, choice), columns=["edge", "joins", "reason"])
+    with claim(folder, "inspection") as store:
+        write_csv(store.draft / "sites.csv", table)
+        write_csv(store.draft / "declined.csv", declined)
         rows = -(-min(len(sites), MOST_CLOSE_UPS) // 3)
         chart = Chart("map", "", "", table, lambda figure: _draw(figure, net, sites, rows), 6 + 2.4 * rows)
-        chart.save_figure(folder, ("png", "svg"))
-    return table
+        chart.save_figure(store.draft, ("png", "svg"))
+        store.publish_answer({"file": path.name, "sha256": file_digest(path)})
+    return table, declined
 
 
 def _row(site: MergeSite) -> tuple[object, ...]:
@@ -42,7 +44,8 @@ def _row(site: MergeSite) -> tuple[object, ...]:
     length_m = round(site.merge_end_m, 1) if site.acceleration_lanes else None
     control = ("no" if site.why_uncontrolled else "yes", site.why_uncontrolled)
     road = (site.mainline_edge, site.lanes, site.ramp_side)
-    return site.name, site.name, site.kind.value, *lanes, length_m, *road, *control, *site.reference_line[0]
+    more = ("yes" if site.has_to_merge else "no", site.signal.name if site.signal else "", site.street)
+    return site.name, site.name, site.kind.value, *lanes, length_m, *road, *control, *site.reference_line[0], *more
 
 
 def _draw(figure: Figure, net: Net, sites: Sequence[MergeSite], rows: int) -> None:
@@ -62,9 +65,7 @@ def _draw(figure: Figure, net: Net, sites: Sequence[MergeSite], rows: int) -> No
             ha="center",
             va="center",
         )
-    title = (
-        "On-ramps, numbered as in sites.csv: blue can be controlled, orange is only scored" if sites else "No on-ramps"
-    )
+    title = "On-ramps, numbered as in sites.csv: blue can be controlled, orange cannot" if sites else "No on-ramps"
     overview.set(title=title, xlabel="x (m)", ylabel="y (m)")
     overview.set_aspect("equal", adjustable="datalim")
     overview.autoscale()

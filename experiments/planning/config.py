@@ -14,28 +14,35 @@ from controller.baselines.speed_matching import MatchingSettings
 from controller.bqdom.settings import BqdomSettings
 from controller.channel import ChannelSettings
 from controller.hcld.settings import HcldSettings
-from resilience.settings import IndexSettings
+from controller.roadside import RoadsideSettings
+from resilience.settings import IndexSettings, OutcomeSettings
 from sumo_networks import InputError, Model, Scenario
-from sumo_networks.settings import existing_file, parse_yaml, read_yaml, validated
+from sumo_networks.builtin import BUNDLED_SCENARIOS
+from sumo_networks.settings import dotted_keys, existing_file, parse_yaml, read_yaml, validated
 
+SCENARIOS = {file.stem: file for file in sorted(BUNDLED_SCENARIOS.glob("*.yaml"))}
 OPEN_SECTIONS = ("sumo_options", "plugin")  # their keys are not ours, and may hold dots
 SHORT_NAMES = {"traffic.vc": "vc", "traffic.cav_share": "cav_share", "hcld.eta": "eta", "index.mu": "mu"}
 
 
 class Settings(Scenario):
     index: IndexSettings = IndexSettings()
+    outcomes: OutcomeSettings = OutcomeSettings()
     hcld: HcldSettings = HcldSettings()
     anticipatory: AnticipatorySettings = AnticipatorySettings()
     matching: MatchingSettings = MatchingSettings()
     fifo: FifoSettings = FifoSettings()
     alinea: AlineaSettings = AlineaSettings()
     bqdom: BqdomSettings = BqdomSettings()
+    roadside: RoadsideSettings = RoadsideSettings()
     channel: ChannelSettings = ChannelSettings()
     plugin: dict[str, Any] = Field(default_factory=dict)
 
     def changed(self, changes: Mapping[str, Any], source: str = "") -> "Settings":
         """A validated copy with the dotted keys of `changes` set."""
-        return validated(Settings, with_changes(self.model_dump(), changes), source)
+        settings = validated(Settings, with_changes(self.model_dump(exclude_unset=True), changes), source)
+        settings.refuse_unused(dotted_keys(changes), typed=True)
+        return settings
 
     def value(self, key: str) -> Any:
         found = self.model_dump(mode="json")
@@ -44,9 +51,13 @@ class Settings(Scenario):
         return found
 
 
-def load_settings(scenario: Path | None = None, changes: Mapping[str, Any] | None = None) -> Settings:
-    """`scenario` is a YAML file or a .sumocfg; without it, the paper's road."""
-    settings = Settings()
+def load_settings(scenario: Path | str | None = None, changes: Mapping[str, Any] | None = None) -> Settings:
+    """`scenario` is a YAML file, a .sumocfg or the name of a bundled one; without it, the paper's road."""
+    settings, scenario = Settings(), Path(scenario) if scenario else None
+    if scenario and not scenario.suffix and not scenario.is_file():
+        if str(scenario) not in SCENARIOS:
+            raise InputError(f"{scenario}: no such file; the bundled scenarios are {', '.join(SCENARIOS)}")
+        scenario = SCENARIOS[str(scenario)]
     if scenario and scenario.suffix.lower() in (".yaml", ".yml"):
         settings = settings_from(read_yaml(scenario), scenario)
     elif scenario and scenario.name.lower().endswith((".net.xml", ".net.xml.gz")):
@@ -65,7 +76,11 @@ def settings_from(values: Mapping[str, Any], file: Path) -> Settings:
     values = with_changes({}, {key: value for key, value in values.items() if value is not None or key not in sections})
     if isinstance(values.get("sumocfg"), str):
         values["sumocfg"] = existing_file(file.parent / values["sumocfg"]).resolve()
-    return validated(Settings, values, str(file))
+    if isinstance(traffic := values.get("traffic"), dict) and isinstance(traffic.get("counts"), str):
+        traffic["counts"] = existing_file(file.parent / traffic["counts"]).resolve()
+    settings = validated(Settings, values, str(file))
+    settings.refuse_unused(dotted_keys(values), typed=True)
+    return settings
 
 
 def parse_assignments(assignments: Iterable[str]) -> dict[str, Any]:

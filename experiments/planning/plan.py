@@ -4,17 +4,21 @@ import hashlib
 import json
 import math
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from controller.registry import StrategySpec, find_strategy
+from controller.registry import find_strategy
+from controller.spec import parameters_of
+from controller.strategy import Strategy
+from controller.sumo.connection import check_that_it_starts
 from experiments.planning.config import SHORT_NAMES, Settings
+from experiments.planning.idle_keys import check_plugin_keys, refuse_idle_keys
+from experiments.planning.recipe import Recipe
 from experiments.planning.study import Study
 from experiments.planning.versions import versions
-from experiments.running.run import Recipe
-from sumo_networks import InputError, MergeSite, Scenario
-from sumo_networks.staging.stage import Stage, stage_scenario
+from sumo_networks import MergeSite, Scenario
+from sumo_networks.staging.stage import Stage, stage_scenario, staged_run
 
 
 @dataclass(frozen=True)
@@ -24,6 +28,7 @@ class Arm:
     setting: dict[str, Any]
     recipe: Recipe
     key: str  # equal for arms that cannot differ
+    idle_sites: Mapping[str, str]
 
     def entry(self, seed: int) -> dict[str, Any]:
         """The run's line in the manifest."""
@@ -33,7 +38,7 @@ class Arm:
             "strategy": name,
             "seed": seed,
             "setting": self.setting,
-            "source": self.recipe.strategy.digest[:12],  # of a plug-in or a checkpoint
+            "source": self.recipe.strategy.digest,
             "inputs": self.recipe.stage.digest,
             "folder": f"{slug}-{self.key}-seed{seed}",
         }
@@ -41,21 +46,36 @@ class Arm:
 
 def plan_arms(study: Study, longest_step_s: float = math.inf) -> list[Arm]:
     """The step length changes the traffic, so a strategy that needs a short one sets it for all."""
-    strategies = [find_strategy(name, study.home) for name in study.strategies]
-    longest_step_s = min(longest_step_s, *(strategy.load().longest_step_s for strategy in strategies))
+    specs = [find_strategy(name, study.home) for name in study.strategies]
+    classes = [spec.classes() for spec in specs]
+    everyone = [strategy for own in classes for strategy in own]
+    refuse_idle_keys(study, everyone)
+    longest_step_s = min(longest_step_s, *(strategy.longest_step_s for strategy in everyone))
     stages: dict[str, Stage] = {}
     arms = []
     for setting, settings in study.cells():
-        check_plugin_keys(settings, strategies)
-        shared = settings.model_dump_json(include=set(Scenario.model_fields) - {"traffic"})
-        if shared not in stages:
-            stages[shared] = stage_scenario(settings, longest_step_s)
-        for strategy in strategies:
-            check_signal(strategy, stages[shared].sites)
-            parameters = strategy.parameters(settings.model_dump()).model_dump(mode="json")
-            recipe = Recipe(settings, stages[shared], strategy, study.trajectories, versions())
-            arms.append(Arm(setting, recipe, _key(recipe, parameters)))
+        check_plugin_keys(settings, everyone)
+        shaping = set(Scenario.model_fields) - ({"traffic"} if settings.sumocfg else set())
+        if (shared := settings.model_dump_json(include=shaping)) not in stages:
+            stages[shared] = _checked_stage(settings, longest_step_s)
+        for spec, own in zip(specs, classes, strict=True):
+            recipe = Recipe(settings, stages[shared], spec, study.trajectories, versions())
+            arms.append(Arm(setting, recipe, _key(recipe, own), idle_sites(own, recipe.stage.sites)))
     return arms
+
+
+def idle_sites(strategies: Sequence[type[Strategy]], sites: Sequence[MergeSite]) -> dict[str, str]:
+    """Where a strategy that needs a ramp meter finds none, and why."""
+    needed = any(strategy.needs_signal for strategy in strategies)
+    return {site.name: site.why_no_signal for site in sites if needed and not site.signal}
+
+
+def _checked_stage(settings: Settings, longest_step_s: float) -> Stage:
+    stage = stage_scenario(settings, longest_step_s)
+    if settings.sumocfg or settings.sumo_options:
+        with staged_run(stage, settings, 0) as config:
+            check_that_it_starts(config)
+    return stage
 
 
 def setting_columns(settings: Settings, setting: dict[str, Any]) -> dict[str, Any]:
@@ -73,25 +93,16 @@ def digest(value: object) -> str:
     return hashlib.sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()[:12]
 
 
-def _key(recipe: Recipe, parameters: dict[str, Any]) -> str:
+def _key(recipe: Recipe, strategies: list[type[Strategy]]) -> str:
     """All that a run depends on but its seed. Mu is absent: Eq 9 is applied when the tables are written."""
-    settings, stage = recipe.settings, recipe.stage
-    scenario = settings.model_dump(mode="json", include=set(Scenario.model_fields) - {"sumocfg"})
-    index = settings.index.model_dump(exclude={"mu"})
-    channel = settings.channel.model_dump() if recipe.strategy.load().controls() else None
-    strategy = (recipe.strategy.target, recipe.strategy.digest, parameters, channel)
-    return digest([scenario, index, strategy, stage.digest, stage.options, recipe.versions])
-
-
-def check_plugin_keys(settings: Settings, strategies: list[StrategySpec]) -> None:
-    classes = [strategy.load() for strategy in strategies]
-    known = {key for found in classes if found.section == "plugin" for key in found.Parameters.model_fields}
-    if unknown := sorted(set(settings.plugin) - known):
-        raise InputError(
-            f"plugin.{unknown[0]}: unknown key; the plug-ins given take {', '.join(sorted(known)) or 'none'}"
-        )
-
-
-def check_signal(strategy: StrategySpec, sites: Sequence[MergeSite]) -> None:
-    if strategy.load().needs_signal and not any(site.signal and not site.why_uncontrolled for site in sites):
-        raise InputError(f"{strategy.name} needs a traffic light on a ramp; add one with netconvert --tls.set JUNCTION")
+    settings, stage, spec = recipe.settings, recipe.stage, recipe.strategy
+    values = settings.model_dump(mode="json")
+    scenario = {name: values[name] for name in Scenario.model_fields if name != "sumocfg"}
+    scenario["traffic"] = {**values["traffic"], "counts": None}  # files count by their contents, in the stage
+    measuring = (settings.index.model_dump(exclude={"mu"}), values["outcomes"])
+    parameters = [
+        parameters_of(strategy, values, part).model_dump(mode="json")
+        for part, strategy in zip(spec.each_part(), strategies, strict=True)
+    ]
+    links = (values["channel"], values["roadside"]) if any(strategy.controls() for strategy in strategies) else None
+    return digest([scenario, measuring, spec.digest, parameters, links, stage.digest, stage.options, recipe.versions])

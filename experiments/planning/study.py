@@ -1,6 +1,7 @@
 """A study: settings, strategies, seeds and the values to vary."""
 
 import math
+import os
 from collections.abc import Mapping
 from itertools import product
 from pathlib import Path
@@ -8,7 +9,7 @@ from typing import Any, Self
 
 from pydantic import Field, model_validator
 
-from experiments.planning.config import Settings, load_settings, settings_from, with_changes
+from experiments.planning.config import SCENARIOS, Settings, load_settings, settings_from, with_changes
 from sumo_networks import InputError, Model
 from sumo_networks.settings import Names, read_yaml, validated
 
@@ -29,6 +30,7 @@ class Study(Model):
     vary: dict[str, list[Any]] = Field(default_factory=dict)
     trajectories: bool = True
     home: Path = Field(Path(), exclude=True)  # where the names of plug-in files start
+    typed: tuple[str, ...] = Field((), exclude=True)  # the keys set on the command line, none of which may be idle
 
     @model_validator(mode="after")
     def _check_size(self) -> Self:
@@ -50,6 +52,8 @@ class Study(Model):
         for values in product(*self.vary.values()):
             settings = self.scenario.changed(dict(zip(self.vary, values, strict=True)), "vary")
             setting = {key: _as_given(settings.value(key), value) for key, value in zip(self.vary, values, strict=True)}
+            if settings.sumocfg and "sumocfg" in setting:  # so that the project can be moved
+                setting["sumocfg"] = Path(os.path.relpath(settings.sumocfg, self.home)).as_posix()
             cells.append((setting, settings))
         if len({repr(setting) for setting, _ in cells}) < len(cells):
             raise InputError("vary: a value is listed twice; write decimals with a point, as in [0.3, 0.6]")
@@ -67,8 +71,9 @@ def _as_given(value: Any, given: Any) -> Any:
     return {key: _as_given(value[key], part) for key, part in nested.items()}
 
 
-def load_study(path: Path) -> Study:
+def load_study(path: Path | str) -> Study:
     """A study file, or the name of a bundled one."""
+    path = Path(path)
     bundled = {file.stem: file for file in sorted(BUNDLED.glob("*.yaml"))}
     if not path.is_file():
         if str(path) not in bundled:
@@ -79,7 +84,7 @@ def load_study(path: Path) -> Study:
     values = read_yaml(path)
     scenario = values.get("scenario") or {}
     if isinstance(scenario, str):
-        values["scenario"] = load_settings(path.parent / scenario)
+        values["scenario"] = load_settings(scenario if scenario in SCENARIOS else path.parent / scenario)
     elif isinstance(scenario, dict):
         values["scenario"] = settings_from(scenario, path)
     if isinstance(vary := values.setdefault("vary", {}) or {}, dict):

@@ -1,26 +1,15 @@
-"""The versions on which a result depends."""
+"""The versions on which every run depends. A strategy's own code is in its spec."""
 
-import hashlib
 from functools import cache
 from importlib.metadata import version
-from pathlib import Path
 
-ROOT = Path(__file__).parent.parent.parent
-# A release number says too little: any change to these files can change a run.
-DECIDING_FILES = (
-    "sumo_networks/**/*.py",
-    "resilience/**/*.py",
-    "controller/**/*.py",
-    "controller/**/*.safetensors",
-    "experiments/running/run*.py",
-)
+from resilience import traffic
+from sumo_networks.sources import code_digest
+
+RUN_MODULE = "experiments.running.run"
 
 
 @cache
 def versions() -> dict[str, str]:
-    code = hashlib.sha256()
-    for pattern in DECIDING_FILES:
-        for path in sorted(ROOT.glob(pattern), key=Path.as_posix):
-            code.update(path.read_bytes().replace(b"\r\n", b"\n"))
     packages = {name: version(name) for name in ("rampwise", "numpy", "numba", "pymoo")}
-    return {**packages, "sumo": version("eclipse-sumo"), "code": code.hexdigest()[:16]}
+    return {**packages, "sumo": version("eclipse-sumo"), "code": code_digest(RUN_MODULE, *traffic.MODULES)}

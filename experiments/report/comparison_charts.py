@@ -8,11 +8,11 @@ import pandas as pd
 from matplotlib.figure import Figure
 
 from experiments.report.chart import Chart, colors, legend, panels
-from experiments.scoring.metrics import METRICS, PRIMARY
 from experiments.scoring.results import Results
+from resilience.traffic import METRICS
 
-DIFFERENCES = (PRIMARY, "mainline_delay_s", "ramp_delay_s", "throughput_vph", "unsafe_share", "hard_brakes")
-TRENDS = (PRIMARY, "system_safety", "system_efficiency", "mainline_delay_s", "ramp_delay_s", "throughput_vph")
+DIFFERENCES = ("coupled", "mainline_delay_s", "ramp_delay_s", "throughput_vph", "unsafe_share", "hard_brakes")
+TRENDS = ("coupled", "system_safety", "system_efficiency", "mainline_delay_s", "ramp_delay_s", "throughput_vph")
 MOST_ROWS = 60
 MOST_LINES = 12
 
@@ -33,13 +33,13 @@ def paired_differences(results: Results) -> Iterator[Chart]:
                 if row.metric == metric and name in places:
                     color = palette[row.strategy]
                     fill = color if row.verdict in ("better", "worse") else "white"
-                    axes.plot([row.ci_low, row.ci_high], [places[name]] * 2, color=color)
+                    axes.plot([row.shown_low, row.shown_high], [places[name]] * 2, color=color)
                     axes.plot(row.difference, places[name], "o", color=color, markerfacecolor=fill, markersize=5)
             axes.set_yticks(list(places.values()), list(places))
             axes.set_ylim(len(places) - 0.4, -0.6)
             axes.locator_params(axis="x", nbins=4)
             axes.set_title(METRICS[metric].label)
-            axes.set_xlabel(f"{'higher' if METRICS[metric].higher_is_better else 'lower'} is better", color="#666666")
+            axes.set_xlabel(f"{'higher' if METRICS[metric].good == 'higher' else 'lower'} is better", color="#666666")
         figure.suptitle(
             f"Difference from {results.baseline}: mean and 95% interval; hollow is within noise", fontsize=9.5
         )

@@ -10,10 +10,10 @@ from matplotlib.colors import Normalize
 from matplotlib.figure import Figure
 
 from experiments.report.chart import Chart, colors, legend, panels
-from experiments.scoring.metrics import METRICS
 from resilience import INDICATORS, Tracks
 from resilience.index.scoring import CURVES
 from resilience.tracks import STEP_S
+from resilience.traffic import METRICS
 
 CURVE_TITLES = ("Cohort: share in a safe state", "Cohort: relative speed", "Follower: safe", "Follower: relative speed")
 DIAGRAM_S = 120.0
@@ -128,8 +128,8 @@ def time_space(tracks: Mapping[str, Tracks], start_s: float, where: str) -> Iter
 
 
 def _excerpt(tracks: Tracks, start_s: float) -> pd.DataFrame:
-    table, layout = tracks.to_table().assign(lane=tracks.lane), tracks.layout
+    rows = (tracks.step >= start_s / STEP_S) & (tracks.step <= (start_s + DIAGRAM_S) / STEP_S)
+    table, layout = tracks.to_table(rows).assign(lane=tracks.lane[rows]), tracks.layout
     shown = (table["lane"] == 0) | ((table["lane"] < 0) & table["from_ramp"])
-    shown &= table["time"].between(start_s, start_s + DIAGRAM_S)
     shown &= table["x"].between(layout.merge_start_m - DIAGRAM_MARGIN_M, layout.merge_end_m + DIAGRAM_MARGIN_M)
     return table.loc[shown, ["time", "vehicle", "x", "speed", "lane"]].astype({"vehicle": str})

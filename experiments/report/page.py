@@ -21,7 +21,7 @@ DETAIL_SEEDS = 20  # keeps the report of a large study small
 MOST_DIAGRAMS = 4
 
 
-def write_report(results: Results) -> Path:
+def write_report(results: Results, folder: Path) -> Path:
     cell, table = _detail_cell(results), main_table(results)
     sections = [
         Section(
@@ -33,18 +33,20 @@ def write_report(results: Results) -> Path:
     ]
     if len(results.scenario(cell)["sites"]) > 1:
         sections.append(
-            Section("Coupled resilience by site", site_table(results, cell), "site_runs.csv has every outcome by site.")
+            Section(
+                "Coupled resilience by site",
+                site_table(results, cell, "coupled"),
+                "site_runs.csv has every outcome by site.",
+            )
         )
     charts = [
         *comparison_charts.paired_differences(results),
         *comparison_charts.trends(results),
         *_detail_charts(results, cell),
     ]
-    write_text(results.folder / "comparison.tex", latex_table(table, sections[1].note))
+    write_text(folder / "comparison.tex", latex_table(table, sections[1].note))
     title = "Merge study: " + ", ".join(results.strategies)
-    return Page(title, findings(results), cautions(results), sections, charts, _about(results, cell)).write(
-        results.folder
-    )
+    return Page(title, findings(results), cautions(results), sections, charts, _about(results, cell)).write(folder)
 
 
 def _detail_cell(results: Results) -> int:

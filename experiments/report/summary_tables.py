@@ -1,54 +1,70 @@
-"""The main table as text cells, for the terminal, the report and LaTeX alike."""
+"""Comparisons as tables of text cells, for the terminal, the report and LaTeX alike."""
+
+from collections.abc import Sequence
+from typing import Any
 
 import pandas as pd
 
-from experiments.scoring.comparison import compare
-from experiments.scoring.metrics import BESIDE_THE_INDEX, METRICS, PRIMARY
+from experiments.scoring.comparison import Finding, compare
 from experiments.scoring.results import Results
+from resilience.metrics import Metric
+from resilience.traffic import METRICS
 
 LEGEND = (
-    "Differences from the baseline, paired by seed, with 95% intervals. * is beyond noise (Holm-adjusted p < 0.05)."
+    "Differences from the baseline, paired by seed, with 95% intervals that allow for the number of comparisons. "
+    "* is beyond noise."
+)
+HEADLINES = ("delay_s", "coupled", "ramp_delay_s", "throughput_vph", "stuck", "collisions")
+GLANCE = (
+    *("delay_s", "mainline_delay_s", "ramp_delay_s", "coupled", "throughput_vph", "max_queue_m", "fuel_g_per_km"),
+    *("hard_brakes", "tet_s", "stuck", "collisions"),
 )
 
 
-def main_table(results: Results) -> pd.DataFrame:
-    """For one setting: every metric by strategy. For several: a row per setting and strategy."""
-    table = results.comparison.assign(text=[cell_text(row) for row in results.comparison.itertuples()])
+def main_table(results: Results, metrics: Sequence[str] | None = None) -> pd.DataFrame:
+    """For one setting: the metrics by strategy. For several: a row per setting and strategy. None is empty."""
+    table = results.comparison
+    table = table.assign(text=[cell_text(results.metrics[row.metric], row) for row in table.itertuples()])
+    known = set(table.loc[table["mean"].notna(), "metric"])
     if len(results.cells) == 1:
-        wide = table.pivot(index="metric", columns="strategy", values="text").loc[list(METRICS), results.strategies]
-        return wide.rename(index={name: metric.label for name, metric in METRICS.items()}).rename_axis(
-            index=None, columns=None
-        )
-    shown = [PRIMARY, *BESIDE_THE_INDEX]
+        shown = [name for name in metrics or table["metric"].unique() if name in known]
+        wide = table.pivot(index="metric", columns="strategy", values="text").loc[shown, results.strategies]
+        return wide.rename(index=lambda name: results.metrics[name].heading).rename_axis(index=None, columns=None)
+    shown = [name for name in metrics or HEADLINES if name in known]
     rows = {
         f"{results.label(cell)}: {strategy}": part.set_index("metric").loc[shown, "text"].tolist()
         for (cell, strategy), part in table.groupby(["cell", "strategy"], sort=False)
     }
-    return pd.DataFrame.from_dict(rows, orient="index", columns=[METRICS[name].label for name in shown])
+    return pd.DataFrame.from_dict(rows, orient="index", columns=[results.metrics[name].heading for name in shown])
 
 
-def cell_text(row: pd.Series) -> str:
-    metric = METRICS[row.metric]
-    if row.verdict in ("baseline", "no data"):
-        return metric.text(row.mean)
-    if row.verdict == "identical":
+def cell_text(metric: Metric, row: Any) -> str:
+    if row.verdict in (Finding.BASELINE, Finding.NO_DATA):
+        return (
+            metric.text(row.mean) if row.strategy == row.baseline or pd.isna(row.mean) else f"= {metric.text(row.mean)}"
+        )
+    if row.verdict == Finding.IDENTICAL:
         return "same"
-    difference = metric.text(row.difference, signed=True)
-    if row.verdict == "one seed":
-        return difference
-    return f"{difference} ± {metric.text(row.ci_high - row.difference)}" + " *" * (row.verdict != "within noise")
-
-
-def site_table(results: Results, cell: int) -> pd.DataFrame:
-    """Coupled resilience at each site of one setting."""
-    parts = list(results.site_tables(cell))
-    if not parts:
-        return pd.DataFrame()
-    runs = pd.concat(parts)
-    table = compare(runs.assign(cell=runs["site"]), results.baseline, metrics=[PRIMARY])
-    table["text"] = [cell_text(row) for row in table.itertuples()]
-    wide = (
-        table.pivot(index="cell", columns="strategy", values="text").reindex(columns=results.strategies).fillna("none")
+    star = " *" * (row.verdict in (Finding.BETTER, Finding.WORSE))
+    if pd.isna(row.shown_high):
+        return metric.text(row.difference, signed=True) + star
+    size, reach = abs(row.difference), row.shown_high - row.difference
+    # Rounding must not make an interval reach zero, or stop short of it.
+    decimals = next(
+        (places for places in range(metric.decimals, 9) if (round(size, places) > round(reach, places)) == bool(star)),
+        9,
     )
-    merges = runs.groupby("site")["events"].mean().map("{:.0f}".format)
-    return wide.assign(**{"merges per run": merges}).rename_axis(index=None, columns=None)
+    return f"{row.difference:+z.{decimals}f} ± {reach:.{decimals}f}{star}"
+
+
+def site_comparison(results: Results, cell: int, metrics: Sequence[str]) -> pd.DataFrame:
+    """As `Results.comparison`, for one setting, with each site as a cell."""
+    runs = results.site_runs[results.site_runs["cell"] == cell]
+    return compare(runs.assign(cell=runs["site"]), results.baseline, metrics=metrics)
+
+
+def site_table(results: Results, cell: int, metric: str) -> pd.DataFrame:
+    table = site_comparison(results, cell, [metric])
+    table["text"] = [cell_text(METRICS[metric], row) for row in table.itertuples()]
+    wide = table.pivot(index="cell", columns="strategy", values="text").reindex(columns=results.strategies)
+    return wide.fillna("none").rename_axis(index=None, columns=None)

@@ -10,10 +10,10 @@ from experiments.report import decision_charts, merge_charts
 from experiments.report.chart import Chart, colors, legend, panels
 from experiments.reproduction.claims import TABLE_4
 from experiments.reproduction.design import RO, STRATEGIES
-from experiments.scoring.metrics import METRICS
 from experiments.scoring.results import Results
 from experiments.scoring.stats import estimate
 from experiments.storage import run_files
+from resilience.traffic import METRICS
 
 PAPER_WEAK_COOPERATION = {0.1: 0.892, 0.6: 0.865, 0.9: 0.889}
 SENSITIVE = ("coupled", "system_safety", "individual_safety")

@@ -6,7 +6,7 @@ import pandas as pd
 
 from experiments.reproduction.design import IUO, NONCOOPERATIVE, RO, SATURATIONS
 from experiments.reproduction.rule import Claim, effect, level, share
-from experiments.scoring.metrics import METRICS
+from resilience.traffic import METRICS
 
 TABLE_3_S = (-0.818, -0.840, -0.603)
 TABLE_4 = {  # noncooperative, IUO-CLD, RO-HCLD

@@ -14,14 +14,14 @@ from experiments.reproduction.claims import by_seed, claims
 from experiments.reproduction.design import BUSY, NONCOOPERATIVE, RO, SATURATIONS, design
 from experiments.reproduction.evidence import evidence
 from experiments.reproduction.rule import RULE
-from experiments.running.progress import console
-from experiments.scoring.metrics import BESIDE_THE_INDEX, METRICS
 from experiments.scoring.stats import estimate
-from experiments.storage.files import write_csv, write_json
-from experiments.storage.store import FORMAT, MANIFEST, claim, require_same
+from experiments.storage.files import write_csv
+from experiments.storage.store import claim
 from experiments.sweep import Machinery, run_study
+from experiments.terminal import console
+from resilience.traffic import METRICS
 
-VARIANT_METRICS = ("coupled", *BESIDE_THE_INDEX[:3], "hard_brakes")
+VARIANT_METRICS = ("coupled", "mainline_delay_s", "ramp_delay_s", "throughput_vph", "hard_brakes")
 
 
 @dataclass(frozen=True)
@@ -32,10 +32,10 @@ class Reproduction:
 
 
 def reproduce(folder: Path, quick: bool, machinery: Machinery) -> Reproduction:
-    with claim(folder, "reproduction") as earlier:
+    with claim(folder, "reproduction") as store:
         request = {"design": "quick" if quick else "full"}
-        require_same(earlier, request, folder)
-        write_json(folder / MANIFEST, {"format": FORMAT, "kind": "reproduction", **request})
+        if not store.current:
+            store.publish(request)
         results = {}
         for name, study in design(quick).items():
             console.print(f"Study: {name}")
@@ -49,16 +49,17 @@ def reproduce(folder: Path, quick: bool, machinery: Machinery) -> Reproduction:
         outcome = Reproduction(
             _findings(table, studies["comparison"], quick), _claims_as_text(table), _variants(studies)
         )
-        write_csv(folder / "claims.csv", table.drop(columns="style"))
-        write_csv(folder / "variants.csv", outcome.variants.rename_axis("variant").reset_index())
+        write_csv(store.draft / "claims.csv", table.drop(columns="style"))
+        write_csv(store.draft / "variants.csv", outcome.variants.rename_axis("variant").reset_index())
         sections = [
             Section("Claims", outcome.claims, RULE),
             Section("The comparison", main_table(results["comparison"]), LEGEND),
             Section("Ablations and variants", outcome.variants, "Paired differences with 95% intervals, not adjusted."),
         ]
         Page("The RO-HCLD paper put to the test", outcome.findings, (), sections, list(charts(results, studies))).write(
-            folder
+            store.draft
         )
+        store.publish_answer(request)
     return outcome
 
 
@@ -102,5 +103,5 @@ def _variants(studies: Mapping[str, pd.DataFrame]) -> pd.DataFrame:
                     by_seed(own, key, strategy=RO, vc=vc) - by_seed(other, key, strategy=other_strategy, vc=vc)
                 )
                 metric = METRICS[key]
-                row[metric.label] = f"{metric.text(found.mean, signed=True)} ± {metric.text(found.high - found.mean)}"
+                row[metric.heading] = f"{metric.text(found.mean, signed=True)} ± {metric.text(found.high - found.mean)}"
     return pd.DataFrame.from_dict(rows, orient="index")

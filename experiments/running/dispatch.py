@@ -1,12 +1,10 @@
 """Keeping an executor busy: start runs, watch them, retry after a dead worker, commit what has finished."""
 
-import shutil
 import time
-import uuid
 from collections.abc import Callable, Iterator
 from concurrent.futures import FIRST_COMPLETED, Future, wait
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -15,8 +13,6 @@ from pebble import ProcessExpired
 from experiments.running.executors import Executor
 from experiments.running.run import Job
 from experiments.storage import run_files
-from experiments.storage.files import PARTIAL
-from experiments.storage.store import commit_folder
 
 ATTEMPTS = 3
 POLL_S = 0.25
@@ -31,17 +27,14 @@ class _Attempt:
 
 
 def dispatch(
-    executor: Executor,
-    jobs: Iterator[tuple[Job, Path]],
-    patience_s: float,
-    on_progress: Callable[[float, Path | None], None],
+    executor: Executor, jobs: Iterator[tuple[Job, Path]], on_progress: Callable[[float, Path | None], None]
 ) -> None:
     """Make every run. `on_progress` gets the runs done, fractions included, and any folder just finished."""
     running: dict[Future[Any], _Attempt] = {}
     done = 0
 
     def start(job: Job, final: Path, number: int = 1) -> None:
-        partial = final.with_name(f".{uuid.uuid4().hex}{PARTIAL}")
+        partial = run_files.partial_beside(final)
         running[executor.start(job, partial)] = _Attempt(job, final, partial, number)
 
     while True:
@@ -51,21 +44,23 @@ def dispatch(
             return
         wait(running, POLL_S, FIRST_COMPLETED)
         for future, attempt in list(running.items()):
+            job, partial = attempt.job, attempt.partial
             if future.done():
                 cause, again = _collect(executor, future, attempt)
-            elif attempt.job.backend != "gui" and _silent_s(attempt.partial) > patience_s:
+            elif job.backend != "gui" and _silent_s(partial) > job.patience_s:
                 future.cancel()
-                cause, again = (f"SUMO or the strategy froze: no step for {patience_s:g} s (see --patience)", False)
+                cause, again = f"SUMO or the strategy froze: no step for {job.patience_s:g} s (see --patience)", False
             else:
                 continue
             del running[future]
             if again and attempt.number < ATTEMPTS:
-                shutil.rmtree(attempt.partial, ignore_errors=True)
-                start(attempt.job, attempt.final, attempt.number + 1)
+                # A window that takes its process with it is not opened again.
+                unseen = replace(job, backend="libsumo") if job.backend == "gui" else job
+                start(unseen, attempt.final, attempt.number + 1)
                 continue
-            if cause:
-                run_files.write_failure(attempt.partial, cause)
-            commit_folder(attempt.partial, attempt.final)
+            if cause:  # in a folder of its own: a frozen worker still has its files open
+                run_files.write_failure(partial := run_files.partial_beside(attempt.final), cause)
+            run_files.commit(partial, attempt.final)
             done += 1
             on_progress(done, attempt.final)
         on_progress(done + sum(_progress(attempt.partial) for attempt in running.values()), None)

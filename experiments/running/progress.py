@@ -6,12 +6,12 @@ from datetime import timedelta
 from pathlib import Path
 from typing import Self
 
-from rich.console import Console
 from rich.filesize import decimal
 from rich.progress import BarColumn, Progress, TextColumn
 
+from experiments.terminal import console
+
 LOG_EVERY_S = 15.0
-console = Console(stderr=True, markup=False, highlight=False, emoji=False, soft_wrap=True)
 
 
 class Meter:

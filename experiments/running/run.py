@@ -1,41 +1,34 @@
 """One run: write its SUMO files, simulate, score, and fill its folder."""
 
 import gc
+import random
 import tempfile
 import time
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass, replace
 from functools import cache
 from pathlib import Path
 from typing import Literal
 
+import numpy as np
+
 from controller.errors import SimulationError, StrategyError
-from controller.registry import StrategySpec
-from controller.strategy import Strategy
-from controller.sumo.connection import Backend, in_process, over_socket
+from controller.spec import StrategySpec, parameters_of
+from controller.sumo.connection import Backend, Sumo, in_process, over_socket
 from controller.sumo.gui import Painter, open_window
-from controller.sumo.loop import ControlLoop, Recording
+from controller.sumo.pilot import Pilot, drive
+from controller.sumo.simulation import Setup, Simulation
 from experiments.planning.config import Settings
-from experiments.running.run_score import score_run
+from experiments.planning.recipe import Recipe
+from experiments.running.run_score import read_emissions, score_run
 from experiments.storage import run_files
-from resilience.delay import trip_outcomes
-from sumo_networks import InputError, MergeSite
-from sumo_networks.randomness import random_stream
-from sumo_networks.staging.stage import TRIP_FILE, Stage, cav_rule, write_sumo_files
+from resilience.tracks import STEP_S
+from sumo_networks import InputError
+from sumo_networks.staging.stage import Stage, cav_rule, stated_trips, write_sumo_files
 
 HEARTBEAT_S = 0.5
-
-
-@dataclass(frozen=True)
-class Recipe:
-    """All that a run needs but its seed."""
-
-    settings: Settings
-    stage: Stage
-    strategy: StrategySpec
-    trajectories: bool
-    versions: dict[str, str]
+USUAL_S = 3600.0  # for the progress of a run whose end is not known
 
 
 @dataclass(frozen=True)
@@ -44,6 +37,7 @@ class Job:
     seed: int
     backend: Backend | Literal["gui"] = "libsumo"
     gui_delay_ms: int = 100
+    patience_s: float = 120.0
 
 
 def execute(job: Job, folder: Path) -> None:
@@ -72,12 +66,26 @@ def _settle_in() -> None:
     gc.freeze()
 
 
-def build_strategies(spec: StrategySpec, settings: Settings, sites: Sequence[MergeSite], seed: int) -> list[Strategy]:
-    strategy, parameters = spec.load(), spec.parameters(settings.model_dump())
-    try:
-        return [strategy(site, parameters, random_stream(seed, "strategy", site.name)) for site in sites]
-    except Exception as error:
-        raise StrategyError(f"{strategy.__name__} failed to start: {type(error).__name__}: {error}") from error
+def setup_for(settings: Settings, stage: Stage, seed: int, config: Path | None = None) -> Setup:
+    stated = stated_trips(stage, config) if config else {}
+    cavs, closed = cav_rule(settings, seed), settings.sites.closed
+    return Setup(stage.sites, cavs, stage.period, settings.warmup_s, stated, closed, settings.roadside)
+
+
+def start(
+    stack: ExitStack, spec: StrategySpec, settings: Settings, sumo: Sumo, setup: Setup
+) -> tuple[Simulation, Sequence[Pilot]]:
+    """A simulation, and a pilot for each part of the strategy. Their code stays loaded while `stack` is open."""
+    random.seed(setup.cavs.seed)  # for plug-ins that draw from these in place of their own generator
+    np.random.seed(setup.cavs.seed)
+    parts = [
+        (part, strategy) for part in spec.each_part() if (strategy := stack.enter_context(part.fresh())).controls()
+    ]
+    simulation = Simulation(sumo, setup, min((strategy.interval_s for _, strategy in parts), default=STEP_S))
+    values = settings.model_dump()
+    return simulation, [
+        Pilot(simulation, strategy, parameters_of(strategy, values, part), settings.channel) for part, strategy in parts
+    ]
 
 
 def _execute(job: Job, folder: Path) -> None:
@@ -86,47 +94,45 @@ def _execute(job: Job, folder: Path) -> None:
     config = write_sumo_files(
         stage, settings, job.seed, folder / run_files.SUMO_FOLDER, f"../../../inputs/{stage.digest}"
     )
-    recording = _simulate(job, config, _Heartbeat(folder / run_files.PROGRESS, stage))
-    simulated = time.perf_counter()
+    simulation, pilots = _simulate(job, config, _Heartbeat(folder / run_files.PROGRESS))
+    recording, simulated = simulation.recording(), time.perf_counter()
     if missing := sorted(set(settings.traffic.cav_types) - recording.vehicle_types):
         seen = ", ".join(sorted(recording.vehicle_types))
         raise InputError(f"traffic.cav_types: no vehicle has the type {missing[0]!r}; the types are {seen}")
-    period_s = (stage.begin_s + settings.warmup_s, stage.begin_s + stage.duration_s)
-    trip_file = config.parent / stage.options["tripinfo-output"]
-    trips = trip_outcomes(trip_file, recording.origins, recording.own_losses, period_s)
-    (config.parent / TRIP_FILE).unlink(missing_ok=True)
-    score = score_run(recording, stage.sites, settings, trips)
-    timings_s = {"simulation": [simulated - started], "scoring": [time.perf_counter() - simulated]}
-    run_files.write_run(folder, score, recording, recording.timings_s | timings_s, recipe.trajectories)
+    recording.counts.update(read_emissions(config, stage))
+    score = score_run(recording, pilots, stage, settings)
+    score.timings_s.update(simulation=[simulated - started], scoring=[time.perf_counter() - simulated])
+    run_files.write_run(folder, score, recipe.trajectories)
 
 
-def _simulate(job: Job, config: Path, heartbeat: Callable[[ControlLoop], None]) -> Recording:
+def _simulate(job: Job, config: Path, heartbeat: "_Heartbeat") -> tuple[Simulation, Sequence[Pilot]]:
     recipe, stage = job.recipe, job.recipe.stage
-    strategies = build_strategies(recipe.strategy, recipe.settings, stage.sites, job.seed)
     if job.backend == "gui":
         connection = open_window(config, stage.sites[0], job.gui_delay_ms)
     else:
         connection = in_process(config) if job.backend == "libsumo" else over_socket(config)
-    loop = None
+    simulation, setup = None, setup_for(recipe.settings, stage, job.seed, config)
     try:
-        with connection as sumo:
-            loop = ControlLoop(sumo, strategies, cav_rule(recipe.settings, job.seed), recipe.settings.channel)
-            loop.run(stage.begin_s + stage.duration_s, [heartbeat, *([Painter(sumo)] if job.backend == "gui" else [])])
+        with connection as sumo, ExitStack() as stack:
+            simulation, pilots = start(stack, recipe.strategy, recipe.settings, sumo, setup)
+            simulation.before_step += [heartbeat, *([Painter(sumo)] if job.backend == "gui" else [])]
+            drive(simulation, pilots)
     except SimulationError:
-        if job.backend != "gui" or loop is None:
+        if job.backend != "gui" or simulation is None:
             raise
         # The window was closed. All back ends give the same traffic, so the run is made again unseen.
-        return _simulate(Job(recipe, job.seed), config, heartbeat)
-    return loop.recording()
+        return _simulate(replace(job, backend="libsumo"), config, heartbeat)
+    return simulation, pilots
 
 
 class _Heartbeat:
     """Tells the parent how far the run is, and that it is alive."""
 
-    def __init__(self, path: Path, stage: Stage) -> None:
-        self._path, self._stage, self._due = path.absolute(), stage, 0.0
+    def __init__(self, path: Path) -> None:
+        self._path, self._due = path, 0.0
 
-    def __call__(self, loop: ControlLoop) -> None:
+    def __call__(self, simulation: Simulation) -> None:
         if time.monotonic() > self._due:
-            self._path.write_text(f"{(loop.time_s - self._stage.begin_s) / self._stage.duration_s:.3f}")
+            period = simulation.setup.period
+            self._path.write_text(f"{(simulation.time_s - period.begin_s) / (period.duration_s or USUAL_S):.3f}")
             self._due = time.monotonic() + HEARTBEAT_S

@@ -1,79 +1,65 @@
-"""A recording's scores: every site's merges, and the outcomes of the run as a whole."""
+"""From what a simulation recorded to its score."""
 
+from collections import Counter
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
-import numpy as np
-import pandas as pd
-
 from controller.strategy import PlanResult
-from controller.sumo.loop import Recording
+from controller.sumo.actuator import Outcome, Receipt
+from controller.sumo.pilot import Pilot
+from controller.sumo.simulation import Recording
 from experiments.planning.config import Settings
+from experiments.storage.score import Score, summarize
 from resilience import Analysis, analyze_tracks
-from resilience.index.scoring import CURVES
-from resilience.outcomes import track_outcomes
-from sumo_networks import MergeSite
+from resilience.metrics import Evidence
+from resilience.trips import with_delays
+from sumo_networks.staging.stage import EMISSION_FILE, Stage
+from sumo_networks.xml_files import elements, is_true
 
 
-@dataclass(frozen=True)
-class Score:
-    analyses: dict[str, Analysis]  # by site
-    outcomes: dict[str, Any]
-
-    @property
-    def events(self) -> pd.DataFrame:
-        return pd.concat([analysis.events for analysis in self.analyses.values()], ignore_index=True)
-
-    def summary(self) -> dict[str, Any]:
-        analyses = self.analyses.values()
-        causes = {analysis.why_no_merges for analysis in analyses}
-        return {
-            "outcomes": {**track_outcomes([analysis.exposure for analysis in analyses]), **self.outcomes},
-            "note": "" if "" in causes else "; ".join(sorted(causes)),
-            "sites": {
-                name: {**track_outcomes([analysis.exposure]), "note": analysis.why_no_merges}
-                for name, analysis in self.analyses.items()
-            },
-            "curves": _mean_curves(np.concatenate([analysis.curves for analysis in analyses])),
-        }
-
-
-def score_run(recording: Recording, sites: Sequence[MergeSite], settings: Settings, trips: Mapping[str, Any]) -> Score:
-    analyses = {
-        site.name: analyze_tracks(recording.samples.tracks_at(site), settings.index, settings.warmup_s, site.name)
-        for site in sites
+def score_run(recording: Recording, pilots: Sequence[Pilot], stage: Stage, settings: Settings) -> Score:
+    samples, trips = recording.samples, recording.trips
+    sites = {
+        site.name: analyze_tracks(samples.tracks_at(site), settings.index, settings.warmup_s, site.name)
+        for site in stage.sites
     }
+    if trips is not None:
+        trips = with_delays(trips[trips["due_s"] >= stage.period.begin_s + settings.warmup_s - 1e-6])
+    trace = sorted((row for pilot in pilots for row in pilot.trace), key=lambda row: row["time_s"])
+    timings_s: dict[str, list[float]] = {}
+    for name, values in (item for pilot in pilots for item in pilot.timings_s.items()):
+        timings_s.setdefault(name, []).extend(values)
+    counts = recording.counts | _work(sites, trace, recording.receipts)
+    counts["optimizations"] = len(timings_s.get("optimization", ()))
+    grids = {site.name: samples.grid_at(site) for site in stage.sites}
+    evidence = Evidence(sites, grids, trips, counts, settings.outcomes, stage.period.end_s)
+    return Score(evidence, summarize(evidence), trace, recording.receipts, timings_s)
+
+
+def read_emissions(config: Path, stage: Stage) -> dict[str, float]:
+    edges = [dict(edge.attrib) for edge in elements(config.parent / EMISSION_FILE) if edge.tag == "edge"]
+    (config.parent / EMISSION_FILE).unlink()
+    names = {"co2_mg": "CO2_abs", "fuel_mg": "fuel_abs"}
+    if is_true(stage.options.get("emissions.volumetric-fuel", "")):
+        del names["fuel_mg"]
+    return {name: sum(float(edge.get(key, 0)) for edge in edges) for name, key in names.items()}
+
+
+def _work(sites: Mapping[str, Analysis], trace: list[dict[str, Any]], receipts: list[Receipt]) -> dict[str, float]:
     cav_merges = {
         (name, vehicle)
-        for name, analysis in analyses.items()
+        for name, analysis in sites.items()
         for vehicle in analysis.events.query("is_cav == 1 and excluded != 'warm-up'")["vehicle"]
     }
-    carried = {(row["site"], row.get("vehicle")) for row in recording.trace if row.get("result") == PlanResult.CARRIED}
-    plans = any(row.get("kind") == "outcome" for row in recording.trace)  # not every strategy makes them
-    outcomes = {
-        **trips,
-        "collisions": recording.collisions,
-        "teleports": recording.teleports,
-        "vehicles": len(recording.origins),
-        "achieved_cav_share": recording.cavs / len(recording.origins) if recording.origins else None,
-        "optimizations": len(recording.timings_s.get("optimization", ())),
+    outcomes = Counter(receipt.outcome for receipt in receipts)
+    counts: dict[str, float] = {
         "cav_merges": len(cav_merges),
-        "plan_share": len(cav_merges & carried) / len(cav_merges) if cav_merges and plans else None,
-        "commands": len(recording.receipts),
-        "refused_commands": sum(receipt.outcome.startswith("refused") for receipt in recording.receipts),
-        "clipped_commands": sum(receipt.outcome == "clipped" for receipt in recording.receipts),
+        "commands": len(receipts),
+        "refused_commands": outcomes[Outcome.NO_LANE_CHANGE] + outcomes[Outcome.NOT_COMMANDABLE],
+        "clipped_commands": outcomes[Outcome.CLIPPED],
     }
-    return Score(analyses, outcomes)
-
-
-def _mean_curves(curves: np.ndarray) -> dict[str, list[float | None]]:
-    """Over the run's merges. Speeds are relative to the same merges' first recorded speeds."""
-    means = {}
-    for place, name in enumerate(CURVES):
-        table = pd.DataFrame(curves[:, place])
-        mean = table.mean()
-        if name.endswith("efficiency"):
-            mean = table.sum() / table.notna().mul(table.bfill(axis=1)[0], axis=0).sum()
-        means[name] = [round(value, 6) if np.isfinite(value) else None for value in mean.tolist()]
-    return means
+    if cav_merges and any(row.get("kind") == "outcome" for row in trace):  # not every strategy makes plans
+        carried = {(row["site"], row.get("vehicle")) for row in trace if row.get("result") == PlanResult.CARRIED}
+        counts["plan_share"] = len(cav_merges & carried) / len(cav_merges)
+    return counts

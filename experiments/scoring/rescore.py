@@ -6,25 +6,26 @@ from typing import Any
 
 import pandas as pd
 
-from controller.strategy import Noncooperative
 from controller.sumo.connection import in_process
-from controller.sumo.loop import ControlLoop
+from controller.sumo.pilot import drive
+from controller.sumo.simulation import Setup, Simulation
 from experiments.planning.config import Settings
 from experiments.running.executors.local import parallel_map
 from experiments.scoring.comparison import compare
-from experiments.scoring.metrics import PRIMARY
-from experiments.scoring.results import Results, Run, mean_indicators
+from experiments.scoring.results import Results, Run
 from experiments.storage import run_files
 from experiments.storage.files import write_csv
 from experiments.storage.store import claim
 from resilience import INDICATORS, IndexSettings, analyze_tracks
 from resilience.index.placebo import quiet_places, real_places, score_places
 from resilience.index.scoring import Scorer
-from resilience.outcomes import track_outcomes
+from resilience.metrics import Evidence
+from resilience.tracks import STEP_S
+from resilience.traffic import INDEX, METRICS
 from sumo_networks import InputError, Scenario
-from sumo_networks.randomness import random_stream
 from sumo_networks.settings import validated
-from sumo_networks.staging.stage import BUILT_IN_SITE, CONFIG_FILE, cav_rule, stage_scenario, staged_run
+from sumo_networks.staging.period import Period
+from sumo_networks.staging.stage import CONFIG_FILE, built_in_choice, cav_rule, stage_scenario, staged_run
 
 AS_RUN = "as run"
 DEFAULT_READINGS: dict[str, Sequence[Any]] = {
@@ -48,7 +49,7 @@ class Rescoring:
     def ranking(self) -> pd.DataFrame:
         """For each setting and reading: the order by coupled resilience, and whether it is the original one."""
         rows = []
-        primary = self.comparison[(self.comparison["metric"] == PRIMARY) & self.comparison["mean"].notna()]
+        primary = self.comparison[(self.comparison["metric"] == "coupled") & self.comparison["mean"].notna()]
         for cell, readings in primary.groupby("cell", sort=False):
             original = readings[readings["reading"] == AS_RUN].set_index("strategy")
             order = list(original.sort_values("mean", ascending=False, kind="stable").index)
@@ -73,7 +74,7 @@ def rescore(
     if not runs or not all(run_files.is_finished(run.folder, trajectories=True) for run in runs):
         raise InputError(f"{results.folder} lacks trajectories; repeat the study into it with --trajectories")
     settings = [results.settings(cell) for cell in range(len(results.cells))]
-    with claim(results.folder, "study"):
+    with claim(results.folder, "study") as store:
         tasks = [(run, settings[run.cell], changes, run.strategy == results.baseline) for run in runs]
         scored = parallel_map(_rescore_run, tasks, jobs, "runs")
         table = pd.DataFrame([row for rows, _ in scored for row in rows])
@@ -84,7 +85,10 @@ def rescore(
         windows = pd.DataFrame([row for _, rows in scored for row in rows], columns=["cell", *WINDOW_COLUMNS])
         outcome = Rescoring(table, comparison, _placebo(results, windows, settings, jobs))
         for name, part in (*vars(outcome).items(), ("ranking", outcome.ranking())):
-            write_csv(results.folder / "rescore" / f"{name}.csv", results.with_settings(part))
+            write_csv(store.draft / "rescore" / f"{name}.csv", results.with_settings(part))
+        if store.draft_differs():
+            store.copy_to_earlier("they were rescored with other options")
+        store.publish()
     return outcome
 
 
@@ -97,9 +101,9 @@ def _rescore_run(
         index = validated(IndexSettings, {**dict(settings.index), **change})
         analyses = [analyze_tracks(site, index, settings.warmup_s) for site in tracks if site]
         events = pd.concat([analysis.events for analysis in analyses])
-        outcomes = track_outcomes([analysis.exposure for analysis in analyses])
+        evidence = Evidence({str(place): analysis for place, analysis in enumerate(analyses)})
         row = {"cell": run.cell, "strategy": run.strategy, "seed": run.seed, "reading": reading}
-        rows.append(row | mean_indicators(events) | {"unsafe_share": outcomes["unsafe_share"]})
+        rows.append(row | INDEX.measure(evidence) | {"unsafe_share": METRICS["unsafe_share"].compute(evidence)})
         if placebo and reading == AS_RUN:
             quiet = [score_places(found.scorer, quiet_places(found, settings.warmup_s)) for found in analyses]
             windows = [_windows(run, MERGES, events), _windows(run, QUIET, pd.concat(quiet))]
@@ -132,14 +136,15 @@ def _placebo(results: Results, windows: pd.DataFrame, settings: list[Settings], 
 def _without_ramp_traffic(run: Run, settings: Settings) -> dict[str, Any]:
     """The run's own SUMO files once more, with every ramp vehicle taken out as it departs."""
     # Staged like any user's scenario, so that a folder from elsewhere cannot direct SUMO's outputs.
-    choice = settings.sites if settings.sumocfg else BUILT_IN_SITE
+    choice = settings.sites if settings.sumocfg else built_in_choice(settings.road, settings.sites)
     scenario = Scenario(sumocfg=run.folder / run_files.SUMO_FOLDER / CONFIG_FILE, sites=choice, warmup_s=0)
     stage = stage_scenario(scenario)
+    period = Period(stage.period.begin_s, run_files.read_result(run.folder)["period_s"][1] + STEP_S)
     with staged_run(stage, scenario, run.seed) as config, in_process(config) as sumo:
-        strategies = [Noncooperative(site, None, random_stream()) for site in stage.sites]
-        loop = ControlLoop(sumo, strategies, cav_rule(settings, run.seed))
-        loop.run(stage.begin_s + stage.duration_s, [ControlLoop.remove_ramp_traffic])
-    samples, events = loop.recording().samples, run.events()
+        ramps = [site.name for site in stage.sites]
+        simulation = Simulation(sumo, Setup(stage.sites, cav_rule(settings, run.seed), period, closed_ramps=ramps))
+        drive(simulation, [])
+    samples, events = simulation.recording().samples, run.events()
     scored = [
         score_places(Scorer(samples.tracks_at(site), settings.index), real_places(events[events["site"] == site.name]))
         for site in stage.sites

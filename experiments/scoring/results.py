@@ -8,64 +8,82 @@ from typing import Any
 
 import pandas as pd
 
-from experiments.planning.config import SHORT_NAMES, Settings
+from experiments.planning.config import SHORT_NAMES, Settings, with_changes
 from experiments.scoring.comparison import DEFAULT_EFFECT, compare
+from experiments.scoring.verdicts import judge
 from experiments.storage import run_files
 from experiments.storage.files import write_csv
-from experiments.storage.manifest import cell_settings
-from experiments.storage.store import read_manifest
-from resilience import INDICATORS
-from resilience.analyzer import event_table
+from experiments.storage.store import Manifest, named_folders, read_manifest
+from resilience.analyzer import EVENT_COLUMNS, event_table
 from resilience.index.phases import coupled_resilience
+from resilience.metrics import Evidence
+from resilience.traffic import INDEX, METRICS, SITE_OUTCOMES
+from resilience.trips import TRIP_COLUMNS
 from sumo_networks import InputError
 from sumo_networks.settings import validated
 from sumo_networks.staging.stage import step_length_s
 
-SITE_OUTCOMES = ("throughput_vph", "unsafe_share", "low_ttc_share", "hard_brakes", "stuck")
-OUTCOMES = (
-    *("throughput_vph", "mainline_delay_s", "ramp_delay_s", "unsafe_share", "low_ttc_share", "hard_brakes"),
-    *("collisions", "teleports", "stuck", "unserved", "demand", "achieved_cav_share", "vehicles", "cav_merges"),
-    *("plan_share", "optimizations", "commands", "refused_commands", "clipped_commands"),
-)
-
 
 @dataclass(frozen=True)
 class Run:
+    """One finished run. A site need be named only where there are several."""
+
     cell: int
     strategy: str
     seed: int
     folder: Path
     mu: float
 
+    @property
+    def sites(self) -> list[str]:
+        return list(run_files.read_result(self.folder)["sites"])
+
     def events(self) -> pd.DataFrame:
         events = run_files.read_events(self.folder)
         return events.assign(coupled=coupled_resilience(events["system_safety"], events["system_efficiency"], self.mu))
 
+    def trajectories(self, site: str | None = None) -> pd.DataFrame:
+        """The plain table, with each row's `lane` and `site`."""
+        tables = []
+        for name in [site] if site else self.sites:
+            if not (tracks := run_files.read_tracks(self.folder, name)):
+                raise InputError(f"{self.folder} has no trajectories; repeat its study with them")
+            tables.append(tracks.to_table().assign(lane=tracks.lane, site=name))
+        return pd.concat(tables, ignore_index=True)
 
-def mean_indicators(events: pd.DataFrame) -> dict[str, float]:
-    """Excluded events carry no indicators, so they stay out of the means."""
-    scored = int((events["excluded"] == "").sum())
-    return {
-        "events": scored,
-        "excluded_events": len(events) - scored,
-        **{name: events[name].mean() for name in INDICATORS},
-    }
+    def speed_grid(self, site: str | None = None) -> pd.DataFrame:
+        grids = {name: run_files.read_grid(self.folder, name) for name in ([site] if site else self.sites)}
+        tables = [grid.to_table().assign(site=name) for name, grid in grids.items() if grid]
+        return pd.concat(tables, ignore_index=True) if tables else pd.DataFrame()
+
+    def trips(self) -> pd.DataFrame:
+        trips = run_files.read_trips(self.folder)
+        return pd.DataFrame(columns=[*TRIP_COLUMNS, "delay_s"]) if trips is None else trips
+
+    def commands(self) -> pd.DataFrame:
+        return run_files.read_commands(self.folder)
+
+
+def index_of(events: pd.DataFrame) -> dict[str, float | None]:
+    return INDEX.measure(Evidence(stored_events=events))
 
 
 class Results:
     """Every table has a `cell` column: the place of the row's setting in `cells`."""
 
-    def __init__(self, folder: Path, effect: float = DEFAULT_EFFECT) -> None:
+    def __init__(self, folder: Path | str, effect: float = DEFAULT_EFFECT, manifest: Manifest | None = None) -> None:
         self.folder, self.effect = Path(folder), effect
-        self.manifest = read_manifest(self.folder, "study")
+        self.manifest = manifest or read_manifest(self.folder, "study")
+        named_folders(self.manifest)  # refuses one that leads out of the folder
         self.strategies: list[str] = self.manifest["strategies"]
         self.baseline = self.strategies[0]
+        self.metrics = METRICS
         self.cells = pd.DataFrame([cell["columns"] for cell in self.manifest["cells"]])
         self.varied = [SHORT_NAMES.get(key, key) for key in self.manifest["vary"]]
 
     def settings(self, cell: int) -> Settings:
         return validated(
-            Settings, cell_settings(self.manifest, self.manifest["cells"][cell]["setting"]), str(self.folder)
+            Settings, with_changes(self.manifest["settings"], self.manifest["cells"][cell]["setting"]), str(self.folder)
         )
 
     def scenario(self, cell: int) -> dict[str, Any]:
@@ -83,8 +101,6 @@ class Results:
         for entry in self.manifest["runs"]:
             place = places[repr(sorted(entry["setting"].items()))]
             if cell in (None, place) and strategy in (None, entry["strategy"]):
-                if Path(entry["folder"]).name != entry["folder"]:
-                    raise InputError(f"{self.folder}: the manifest names a run outside the folder")
                 mu = self.manifest["cells"][place]["columns"]["mu"]
                 run = Run(place, entry["strategy"], entry["seed"], self.folder / "runs" / entry["folder"], mu)
                 if not finished or run_files.read_result(run.folder)["status"] == "ok":
@@ -101,26 +117,22 @@ class Results:
                 "note": result["note"],
                 "folder": f"runs/{run.folder.name}",
             }
-            rows.append(
-                row | ({**mean_indicators(run.events()), **result["outcomes"]} if result["status"] == "ok" else {})
-            )
-        columns = [
-            "cell",
-            "strategy",
-            "seed",
-            "status",
-            "events",
-            "excluded_events",
-            *INDICATORS,
-            *OUTCOMES,
-            "note",
-            "folder",
-        ]
-        return pd.DataFrame(rows, columns=columns).astype(dict.fromkeys(columns[4:-2], float))
+            rows.append(row | ({**index_of(run.events()), **result["outcomes"]} if result["status"] == "ok" else {}))
+        columns = ["cell", "strategy", "seed", "status", *METRICS, "note", "folder"]
+        return pd.DataFrame(rows, columns=columns).astype(dict.fromkeys(METRICS, float))
 
     @cached_property
     def comparison(self) -> pd.DataFrame:
         return compare(self.runs, self.baseline, self.effect)
+
+    @cached_property
+    def verdicts(self) -> pd.DataFrame:
+        return judge(self.comparison)
+
+    @cached_property
+    def site_runs(self) -> pd.DataFrame:
+        tables = list(self.site_tables())
+        return pd.concat(tables, ignore_index=True) if tables else pd.DataFrame()
 
     @property
     def failed(self) -> pd.DataFrame:
@@ -131,10 +143,12 @@ class Results:
         for run in self.each_run(cell):
             events, sites = run.events(), run_files.read_result(run.folder)["sites"]
             rows = [
-                {**_identity(run), "site": site, **mean_indicators(events[events["site"] == site]), **outcomes}
+                {**_identity(run), "site": site, **index_of(events[events["site"] == site]), **outcomes}
                 for site, outcomes in sites.items()
             ]
-            yield pd.DataFrame(rows).astype(dict.fromkeys(SITE_OUTCOMES, float))
+            numbers = [*INDEX, *SITE_OUTCOMES]
+            table = pd.DataFrame(rows, columns=[*_identity(run), "site", *numbers, "note"])
+            yield table.astype(dict.fromkeys(numbers, float))
 
     def with_settings(self, table: pd.DataFrame) -> pd.DataFrame:
         """`table` with its `cell` column spelled out, after the strategy and the seed."""
@@ -143,16 +157,17 @@ class Results:
         settings = self.cells.iloc[table["cell"].astype(int)].reset_index(drop=True)
         return pd.concat([table[first], settings, table.drop(columns=["cell", *first])], axis=1)
 
-    def write_tables(self) -> None:
-        write_csv(self.folder / "runs.csv", self.with_settings(self.runs))
-        write_csv(self.folder / "comparison.csv", self.with_settings(self.comparison))
-        write_csv(self.folder / "site_runs.csv", map(self.with_settings, self.site_tables()))
-        write_csv(self.folder / "events.csv", map(self.with_settings, self._event_tables()))
+    def write_tables(self, folder: Path) -> None:
+        write_csv(folder / "runs.csv", self.with_settings(self.runs))
+        write_csv(folder / "comparison.csv", self.with_settings(self.comparison))
+        write_csv(folder / "verdicts.csv", self.with_settings(self.verdicts))
+        write_csv(folder / "site_runs.csv", map(self.with_settings, self.site_tables()))
+        write_csv(folder / "events.csv", map(self.with_settings, self._event_tables()))
 
     def _event_tables(self) -> Iterator[pd.DataFrame]:
         yield event_table([]).assign(cell=0, strategy="", seed=0)  # the header, even if every run failed
         for run in self.each_run():
-            yield run.events().assign(**_identity(run))
+            yield run.events().reindex(columns=EVENT_COLUMNS).assign(**_identity(run))
 
 
 def _identity(run: Run) -> dict[str, Any]:

@@ -1,7 +1,6 @@
 """Statistics over seeds. The seed is the unit: merges within a run are not independent."""
 
 import math
-from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -40,7 +39,7 @@ def estimate(values: ArrayLike) -> Estimate:
     return Estimate(mean, float(low), float(high), float(test.pvalue), count, deviation)
 
 
-def holm(p_values: Sequence[float]) -> np.ndarray:
+def holm(p_values: ArrayLike) -> np.ndarray:
     """Holm's step-down adjustment; a NaN is no test and stays NaN."""
     p = np.asarray(p_values, float)
     tests = int((~np.isnan(p)).sum())

@@ -1,139 +1,118 @@
-"""A study's manifest, and how a folder's earlier runs join a new request."""
+"""A study's manifest, and whether a request extends the study in a folder or outdates it."""
 
 import json
-from collections import defaultdict
 from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
+from controller.registry import find_strategy
 from experiments.planning.config import with_changes
 from experiments.planning.plan import Arm, setting_columns
 from experiments.planning.study import Study
 from experiments.planning.versions import versions
-from experiments.storage.store import FORMAT
+from experiments.storage.store import RUNS, Manifest, first_difference
 from sumo_networks import InputError
 
-Manifest = dict[str, Any]
 Entry = dict[str, Any]
 
 
-def extend(
-    earlier: Manifest | None, study: Study, arms: list[Arm], folder: Path
-) -> tuple[Manifest, list[tuple[Arm, int]]]:
-    """The manifest that covers both the folder's runs and the request, and the runs that must now exist."""
-    settings = study.scenario.model_dump(mode="json")
-    earlier = earlier or {
-        "settings": settings,
-        "vary": list(study.vary),
-        "strategies": [],
-        "cells": [],
-        "runs": [],
-        "scenarios": {},
-    }
-    _require_same_study(earlier, settings, list(study.vary), folder)
-    seeds = defaultdict(set)
-    for entry in earlier["runs"]:
-        seeds[_arm_of(entry)].add(entry["seed"])
-    asked = set(range(study.first_seed, study.first_seed + study.seeds))
-    # An arm's earlier seeds are planned anew too: if its code or inputs changed, none may stay behind.
-    wanted = [(arm, seed) for arm in arms for seed in sorted(asked | seeds[_arm_of(arm.entry(0))])]
-    renewed = {_arm_of(arm.entry(0)) for arm in arms}
-    kept = [entry for entry in earlier["runs"] if _arm_of(entry) not in renewed]
-    _require_current(earlier, kept, arms, folder)
-
-    strategies = _union(earlier["strategies"], list(study.strategies))
-    cells = {
-        _text(arm.setting): {"setting": arm.setting, "columns": setting_columns(arm.recipe.settings, arm.setting)}
-        for arm in arms
-    }
-    earlier_cells = {_text(cell["setting"]): cell for cell in earlier["cells"]}
-    places = {key: place for place, key in enumerate(_union(list(earlier_cells), list(cells)))}
-    runs = kept + [arm.entry(seed) for arm, seed in wanted]
-    runs.sort(key=lambda entry: (places[_text(entry["setting"])], strategies.index(entry["strategy"]), entry["seed"]))
-    scenarios = earlier["scenarios"] | {_text(arm.setting): _scenario(arm) for arm in arms}
-    manifest = {
-        "format": FORMAT,
-        "kind": "study",
+def describe(study: Study, arms: list[Arm]) -> Manifest:
+    """The manifest of the request alone."""
+    seeds = range(study.first_seed, study.first_seed + study.seeds)
+    by_cell = {cell_key(arm.setting): arm for arm in arms}
+    return {
         "versions": versions(),
-        "settings": settings,
-        "strategies": strategies,
+        "settings": study.scenario.model_dump(mode="json"),
+        "strategies": list(study.strategies),
         "vary": list(study.vary),
-        "cells": [(earlier_cells | cells)[key] for key in places],
-        "scenarios": {key: scenarios[key] for key in places},
-        "runs": runs,
+        "cells": [
+            {"setting": arm.setting, "columns": setting_columns(arm.recipe.settings, arm.setting)}
+            for arm in by_cell.values()
+        ],
+        "scenarios": {key: _scenario(arm) for key, arm in by_cell.items()},
+        "idle_sites": {arm.recipe.strategy.name: dict(arm.idle_sites) for arm in arms if arm.idle_sites},
+        "runs": [arm.entry(seed) for arm in arms for seed in seeds],
     }
-    return manifest, wanted
 
 
-def cell_settings(manifest: Manifest, setting: dict[str, Any]) -> dict[str, Any]:
-    return with_changes(manifest["settings"], setting)
+def is_whole(manifest: Manifest, folder: Path) -> bool:
+    """Whether every run has ended, well or not."""
+    return all((folder / RUNS / entry["folder"]).exists() for entry in manifest["runs"])
+
+
+def why_outdated(current: Manifest, asked: Manifest, home: Path) -> str:
+    """Empty if the two can stand in one table. `home` is where the names of plug-in files start."""
+    return next(filter(None, _differences(current, asked, home)), "")
+
+
+def joined(current: Manifest, asked: Manifest) -> Manifest:
+    """The manifest that covers both."""
+    strategies = _union(current["strategies"], asked["strategies"])
+    scenarios = current["scenarios"] | asked["scenarios"]
+    cells = {cell_key(cell["setting"]): cell for cell in current["cells"] + asked["cells"]}
+    places = {key: place for place, key in enumerate(_union(list(current["scenarios"]), list(asked["scenarios"])))}
+    runs = {
+        (places[cell_key(entry["setting"])], strategies.index(entry["strategy"]), entry["seed"]): entry
+        for entry in current["runs"] + asked["runs"]
+    }
+    return asked | {
+        "strategies": strategies,
+        "idle_sites": current["idle_sites"] | asked["idle_sites"],
+        "cells": [cells[key] for key in places],
+        "scenarios": {key: scenarios[key] for key in places},
+        "runs": [runs[key] for key in sorted(runs)],
+    }
+
+
+def cell_key(setting: dict[str, Any]) -> str:
+    return json.dumps(setting, sort_keys=True)
 
 
 def _scenario(arm: Arm) -> dict[str, Any]:
     stage = arm.recipe.stage
     return {
-        "begin_s": stage.begin_s,
-        "duration_s": stage.duration_s,
+        "begin_s": stage.period.begin_s,
+        "duration_s": stage.period.duration_s,
         "input_hashes": stage.file_hashes,
         "sumo_options": stage.options,
         "overridden_options": stage.overridden,
         "sites": {site.name: site.why_uncontrolled or "controlled" for site in stage.sites},
+        "places": {
+            site.name: {"street": site.street, "at": site.reference_line[0], "layout": site.layout.model_dump()}
+            for site in stage.sites
+        },
     }
 
 
-def _require_same_study(earlier: Manifest, settings: dict[str, Any], vary: list[str], folder: Path) -> None:
-    if set(earlier["vary"]) != set(vary):
-        raise InputError(
-            f"{folder} holds a study that varies {', '.join(earlier['vary']) or 'nothing'}; choose another --out"
-        )
-    if difference := _first_difference(earlier["settings"], settings):
-        raise InputError(f"{folder} holds a study with {difference}; choose another --out")
+def _differences(current: Manifest, asked: Manifest, home: Path) -> Iterator[str]:
+    if current["versions"] != asked["versions"]:
+        yield "they were made by another version"
+    if set(current["vary"]) != set(asked["vary"]):
+        yield f"they vary {', '.join(current['vary']) or 'nothing'}"
+    # A scenario is known by its files' contents, so that its project may be moved.
+    no_paths = {"sumocfg": None, "traffic.counts": None}
+    yield first_difference(with_changes(current["settings"], no_paths), with_changes(asked["settings"], no_paths))
+    for key, new in asked["scenarios"].items():
+        yield from _scenario_differences(current, key, new)
+    sources = {entry["strategy"]: entry["source"] for entry in asked["runs"]}
+    for name, source in {entry["strategy"]: entry["source"] for entry in current["runs"]}.items():
+        with suppress(InputError):  # a strategy that is not asked for need not be at hand
+            if source != (sources.get(name) or find_strategy(name, home).digest):
+                yield f"{name} has been edited"
 
 
-def _require_current(earlier: Manifest, kept: list[Entry], arms: list[Arm], folder: Path) -> None:
-    """Runs that the request does not name stay as they are, so they must be comparable with the new ones."""
-    if kept and (change := next(_changes(earlier, kept, arms), None)):
-        raise InputError(
-            f"{folder} has runs made with {change}; ask for all of its strategies and values again, "
-            "or choose another --out"
-        )
-
-
-def _changes(earlier: Manifest, kept: list[Entry], arms: list[Arm]) -> Iterator[str]:
-    if earlier["versions"] != versions():
-        yield "another version"
-    inputs = {entry["inputs"] for entry in earlier["runs"]}
-    sources = {entry["strategy"]: entry["source"] for entry in kept}
-    for arm in arms:
-        entry, stage = arm.entry(0), arm.recipe.stage
-        if sources.get(entry["strategy"], entry["source"]) != entry["source"]:
-            yield f"an earlier {entry['strategy']}"
-        if arm.recipe.settings.sumocfg and stage.digest not in inputs and "sumocfg" not in arm.setting:
-            yield "other input files"
-        options = earlier["scenarios"].get(_text(arm.setting), {}).get("sumo_options", dict(stage.options))
-        if difference := _first_difference(options, dict(stage.options), "sumo_options."):
-            yield difference
-
-
-def _first_difference(stored: dict[str, Any], asked: dict[str, Any], prefix: str = "") -> str:
-    for key in {**stored, **asked}:
-        old, new = stored.get(key), asked.get(key)
-        if isinstance(old, dict) and isinstance(new, dict):
-            if found := _first_difference(old, new, f"{prefix}{key}."):
-                return found
-        elif old != new and (key in stored or prefix.startswith(("sumo_options", "plugin"))):  # releases add keys
-            return f"{prefix}{key}={old}, not {new}"
-    return ""
+def _scenario_differences(current: Manifest, key: str, new: dict[str, Any]) -> Iterator[str]:
+    """A new cell is held against an old one, in all that the study does not vary."""
+    is_new, varied = key not in current["scenarios"], {name.partition(".")[0] for name in current["vary"]}
+    old = current["scenarios"].get(key) or next(iter(current["scenarios"].values()))
+    if not (is_new and (varied & {"sumocfg", "road", "sumo_options"} or "traffic.counts" in current["vary"])):
+        files = old["input_hashes"].items() ^ new["input_hashes"].items()
+        yield f"{min(files)[0]} has changed" if files else ""
+    if not (is_new and varied & {"sumocfg", "sumo_options", "duration_s", "drain"}):
+        yield first_difference(old, {"sumo_options": dict(new["sumo_options"])})
 
 
 def _union(earlier: list[str], asked: list[str]) -> list[str]:
     """In the request's order if it covers everything, so that an extended study equals one made at once."""
     return asked if set(asked) >= set(earlier) else list(dict.fromkeys(earlier + asked))
-
-
-def _arm_of(entry: Entry) -> tuple[str, str]:
-    return entry["strategy"], _text(entry["setting"])
-
-
-def _text(setting: dict[str, Any]) -> str:
-    return json.dumps(setting, sort_keys=True)

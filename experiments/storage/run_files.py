@@ -2,6 +2,7 @@
 
 import gzip
 import json
+import uuid
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -14,10 +15,12 @@ import pyarrow as pa
 import yaml
 
 from controller.sumo.actuator import Receipt
-from controller.sumo.loop import Recording
-from experiments.running.run_score import Score
+from experiments.storage.files import PARTIAL
+from experiments.storage.score import Score
+from experiments.storage.store import EARLIER, RUNS, move_files, share_folder
 from resilience import Tracks
 from resilience.readers.plain import plain_tracks, read_layout
+from resilience.speed_grid import SpeedGrid
 from resilience.tracks import STEP_S
 from sumo_networks import InputError
 from sumo_networks.tables import Table
@@ -26,6 +29,8 @@ RESULT = "result.json"
 EVENTS = "events.parquet"
 TRACE = "decisions.jsonl.gz"
 COMMANDS = "commands.parquet"
+TRIPS = "trips.parquet"
+GRIDS = "grids.parquet"
 TIMINGS = "timings.json"
 PROGRESS = "progress"
 SUMO_FOLDER = "sumo"
@@ -33,21 +38,25 @@ SUMO_FOLDER = "sumo"
 TRACK_FORMAT = {"compression": "zstd", "use_dictionary": ["time", "vehicle", "speed"], "write_statistics": False}
 
 
-def write_run(
-    folder: Path, score: Score, recording: Recording, timings_s: dict[str, list[float]], trajectories: bool
-) -> None:
-    score.events.to_parquet(folder / EVENTS, compression="zstd")
-    pd.DataFrame(recording.receipts, columns=Receipt._fields).to_parquet(folder / COMMANDS, compression="zstd")
-    lines = "".join(json.dumps(row, default=_plain) + "\n" for row in recording.trace)
+def write_run(folder: Path, score: Score, trajectories: bool) -> None:
+    evidence = score.evidence
+    evidence.events.to_parquet(folder / EVENTS, compression="zstd")
+    receipts = pd.DataFrame(score.receipts, columns=Receipt._fields).astype({"outcome": str})
+    receipts.to_parquet(folder / COMMANDS, compression="zstd")
+    if evidence.trips is not None:
+        evidence.trips.to_parquet(folder / TRIPS, compression="zstd", index=False)
+    grids = pd.concat(grid.to_table().assign(site=site) for site, grid in evidence.grids.items())
+    grids.round(2).to_parquet(folder / GRIDS, compression="zstd", index=False)
+    lines = "".join(json.dumps(row, default=_plain) + "\n" for row in score.trace)
     (folder / TRACE).write_bytes(gzip.compress(lines.encode(), compresslevel=3, mtime=0))
-    tracks = [analysis.scorer.tracks for analysis in score.analyses.values()]
+    tracks = [analysis.tracks for analysis in evidence.sites.values()]
     for number, site_tracks in enumerate(tracks if trajectories else [], start=1):
         site_tracks.to_table().to_parquet(folder / f"site-{number}.parquet", **TRACK_FORMAT)
         (folder / f"site-{number}.yaml").write_text(yaml.safe_dump(site_tracks.layout.model_dump()))
-    _write_json(folder / TIMINGS, {name: _spread(values) for name, values in timings_s.items() if values})
+    _write_json(folder / TIMINGS, {name: _spread(values) for name, values in score.timings_s.items() if values})
     sizes = {path.name: path.stat().st_size for path in sorted(folder.iterdir()) if path.suffix in (".parquet", ".gz")}
     period_s = [tracks[0].first_step * STEP_S, tracks[0].last_step * STEP_S]
-    _write_json(folder / RESULT, {"status": "ok", **score.summary(), "period_s": period_s, "sizes": sizes})
+    _write_json(folder / RESULT, {"status": "ok", **score.summary, "period_s": period_s, "sizes": sizes})
 
 
 def write_failure(folder: Path, cause: str) -> None:
@@ -65,6 +74,30 @@ def is_finished(folder: Path, trajectories: bool = False) -> bool:
         return False
 
 
+def reuse(folder: Path, trajectories: bool) -> bool:
+    """Whether the run is finished, here or in an earlier study, from which it is then fetched."""
+    if is_finished(folder, trajectories):
+        return True
+    for earlier in folder.parent.parent.glob(f"{EARLIER}/*/{RUNS}/{folder.name}"):
+        if is_finished(earlier, trajectories):
+            share_folder(earlier, partial := partial_beside(folder))
+            commit(partial, folder)
+            return True
+    return False
+
+
+def partial_beside(folder: Path) -> Path:
+    return folder.with_name(f".{uuid.uuid4().hex}{PARTIAL}")
+
+
+def commit(partial: Path, final: Path) -> None:
+    """A finished run is only ever added to: one made again under its key has the same results, or has failed."""
+    if not final.exists():
+        partial.rename(final)
+    elif is_finished(partial) or not is_finished(final):
+        move_files(partial, final, last=RESULT)
+
+
 def read_result(folder: Path) -> dict[str, Any]:
     if not folder.exists():
         return {"status": "missing", "note": "not simulated yet; repeat the command that made this folder"}
@@ -80,6 +113,23 @@ def read_events(folder: Path) -> pd.DataFrame:
 def read_commands(folder: Path) -> pd.DataFrame:
     with _reading(folder / COMMANDS) as path:
         return pd.read_parquet(path)
+
+
+def read_trips(folder: Path) -> pd.DataFrame | None:
+    """None for an attached run, and for one of format 1."""
+    if TRIPS not in read_result(folder)["sizes"]:
+        return None
+    with _reading(folder / TRIPS) as path:
+        return pd.read_parquet(path)
+
+
+def read_grid(folder: Path, site: str) -> SpeedGrid | None:
+    """A run of format 1 has one only if it has trajectories."""
+    if GRIDS not in read_result(folder)["sizes"]:
+        tracks = read_tracks(folder, site)
+        return SpeedGrid.of_tracks(tracks) if tracks else None
+    with _reading(folder / GRIDS) as path:
+        return SpeedGrid.from_table(pd.read_parquet(path, filters=[("site", "==", site)]))
 
 
 def read_timings(folder: Path) -> dict[str, dict[str, float]]:

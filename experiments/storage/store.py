@@ -1,24 +1,53 @@
-"""Claiming an output folder: one writer at a time, and never over anything that is not ours."""
+"""An output folder. Three rules keep it safe:
+
+1. One command writes at a time, and only to a folder that is new, empty or ours.
+2. Results are made in a hidden draft, and move in when they are whole.
+3. Results that they outdate are first copied, whole, to `earlier/`.
+"""
 
 import json
+import os
 import shutil
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from itertools import count
 from pathlib import Path
 from typing import Any
 
 from filelock import FileLock, Timeout
 
-from experiments.storage.files import PARTIAL
+from experiments.storage.files import PARTIAL, write_json, write_text
+from experiments.terminal import console
 from sumo_networks import InputError
 
-FORMAT = 1
+Manifest = dict[str, Any]
+
+FORMAT = 2
 MANIFEST = "manifest.json"
+EARLIER = "earlier"
+RUNS, INPUTS = "runs", "inputs"  # named after their contents and never edited, so copies may share them
 LOCK = ".lock"
-LITTER = {LOCK, f".{MANIFEST}{PARTIAL}", ".DS_Store", "Thumbs.db"}
+LITTER = {LOCK, ".DS_Store", "Thumbs.db"}
+_PAGE = ("report.html", "figures", "tables")
+# What each kind of command writes beside its manifest. Anything else in the folder is the user's, and stays put.
+WRITTEN = {
+    "study": (
+        *("runs.csv", "events.csv", "comparison.csv", "site_runs.csv", "verdicts.csv", "comparison.tex"),
+        *("rescore", "replay", *_PAGE),
+    ),
+    "analysis": ("events.csv", "sites.csv", "curves.csv", "conflicts.csv", "grids.csv", *_PAGE),
+    "inspection": ("sites.csv", "declined.csv", "map.png", "map.svg"),
+    "diagnosis": ("diagnosis.csv", *_PAGE),
+    "tuning": ("trials.csv", "best.yaml"),
+    "evaluation": ("episodes.csv", "comparison.csv", "episode.gif", *_PAGE),
+    "training": ("policy.safetensors", "state.safetensors", "curve.csv", "curve.png", "curve.svg"),
+    "reproduction": ("claims.csv", "variants.csv", *_PAGE),
+}
+OTHER_TABLES = "its tables were edited, or written by another version or with other options"
 
 
-def read_manifest(folder: Path, *kinds: str) -> dict[str, Any]:
+def read_manifest(folder: Path, *kinds: str) -> Manifest:
     path = folder / MANIFEST
     if not path.is_file():
         raise InputError(f"{folder} is not a result folder: it has no {MANIFEST}")
@@ -34,15 +63,65 @@ def read_manifest(folder: Path, *kinds: str) -> dict[str, Any]:
     return manifest
 
 
+@dataclass
+class Store:
+    """A folder that this process has claimed."""
+
+    folder: Path
+    kind: str
+    current: Manifest | None
+
+    @property
+    def draft(self) -> Path:
+        (path := self.folder / f".draft{PARTIAL}").mkdir(exist_ok=True)
+        return path
+
+    def publish(self, manifest: Mapping[str, Any] | None = None, outdated: str = "") -> None:
+        """Move the draft in, under a new manifest if one is given. `outdated` says why the present results must go."""
+        if outdated:
+            self.copy_to_earlier(outdated)
+            remove(self.folder / name for name in WRITTEN[self.kind])
+        if manifest is not None:
+            self.current = {"format": FORMAT, "kind": self.kind, **manifest}
+            write_json(self.folder / MANIFEST, self.current)
+        move_files(self.draft, self.folder)
+
+    def publish_answer(self, request: Mapping[str, Any]) -> None:
+        """For results that are made whole each time: any that differ, or answer another request, are outdated."""
+        outdated = self.current and (first_difference(self.current, request) or self.draft_differs() * OTHER_TABLES)
+        self.publish(request, outdated or "")
+
+    def draft_differs(self) -> bool:
+        """Whether the draft would change a table that exists."""
+        tables = [*self.draft.glob("*.csv"), *self.draft.glob("rescore/*.csv")]
+        pairs = [(table, self.folder / table.relative_to(self.draft)) for table in tables]
+        return any(old.is_file() and old.read_bytes() != new.read_bytes() for new, old in pairs)
+
+    def copy_to_earlier(self, why: str) -> None:
+        (partial := self.folder / f".{EARLIER}{PARTIAL}").mkdir()
+        for name in (MANIFEST, *WRITTEN[self.kind]):
+            if (path := self.folder / name).exists():
+                (shutil.copytree if path.is_dir() else shutil.copy2)(path, partial / name)
+        for part in named_folders(self.current or {}):
+            if (self.folder / part).is_dir():
+                share_folder(self.folder / part, partial / part)
+        write_text(partial / "why.txt", f"Outdated: {why}.\n")
+        (self.folder / EARLIER).mkdir(exist_ok=True)
+        final = next(path for number in count(1) if not (path := self.folder / EARLIER / str(number)).exists())
+        partial.rename(final)
+        console.print(f"The results so far are kept in {final}: {why}.")
+
+
 @contextmanager
-def claim(folder: Path, *kinds: str) -> Iterator[dict[str, Any] | None]:
-    """Lock the folder for writing, and yield its manifest, or None if it is new."""
+def claim(folder: Path, kind: str) -> Iterator[Store]:
+    """Lock the folder for writing."""
+    folder = folder.resolve()
     if folder.exists() and not folder.is_dir():
         raise InputError(f"{folder} is a file; choose another --out")
-    if folder.exists() and {path.name for path in folder.iterdir()} - LITTER:
+    if folder.exists() and {path.name for path in {*folder.iterdir()} - {*_partial(folder)}} - LITTER:
         if not (folder / MANIFEST).exists():
             raise InputError(f"{folder} holds other files; choose a new or empty folder for --out")
-        read_manifest(folder, *kinds)
+        read_manifest(folder, kind)
     made = [path for path in (folder, *folder.parents) if not path.exists()]
     lock = FileLock(folder / LOCK)
     try:
@@ -53,28 +132,67 @@ def claim(folder: Path, *kinds: str) -> Iterator[dict[str, Any] | None]:
     except OSError as error:
         raise InputError(f"cannot write to {folder}: {error.strerror}; choose another --out") from None
     try:
-        yield read_manifest(folder, *kinds) if (folder / MANIFEST).exists() else None
+        remove(_partial(folder))
+        yield Store(folder, kind, read_manifest(folder, kind) if (folder / MANIFEST).exists() else None)
     finally:
+        remove(_partial(folder))
         lock.release()
-        if made and not (folder / MANIFEST).exists():  # nothing came of it
-            shutil.rmtree(folder, ignore_errors=True)
-            with suppress(OSError):
-                for parent in made[1:]:
-                    parent.rmdir()
+        if not (folder / MANIFEST).exists():
+            with suppress(OSError):  # rmdir refuses a folder in which someone has saved a file
+                (folder / LOCK).unlink(missing_ok=True)
+                for path in made:
+                    path.rmdir()
 
 
-def require_same(earlier: dict[str, Any] | None, request: dict[str, Any], folder: Path) -> None:
-    """A folder may be written again only for the very same request."""
-    for key, value in request.items():
-        if earlier and earlier.get(key) != value:
-            raise InputError(f"{folder} holds results for another {key}; choose another --out")
+def named_folders(manifest: Manifest) -> set[Path]:
+    """The runs and inputs that belong to a study."""
+    entries = manifest.get("runs", [])
+    names = {(RUNS, entry["folder"]) for entry in entries} | {(INPUTS, entry["inputs"]) for entry in entries}
+    if any(Path(name).name != name or name in ("", "..") for _, name in names):
+        raise InputError("the manifest names a run outside its folder")
+    return {Path(*name) for name in names}
 
 
-def commit_folder(partial: Path, final: Path) -> None:
-    shutil.rmtree(final, ignore_errors=True)
-    partial.rename(final)
+def first_difference(stored: Mapping[str, Any], asked: Mapping[str, Any], prefix: str = "") -> str:
+    """In words; empty if `stored` has all that is asked."""
+    for key, new in json.loads(json.dumps(asked)).items():
+        old = stored.get(key)
+        if isinstance(old, dict) and isinstance(new, dict):
+            if found := first_difference(old, dict.fromkeys(old) | new, f"{prefix}{key}."):
+                return found
+        elif old != new:
+            is_short = len(f"{old}{new}") < 80
+            return f"{prefix}{key} was {old} and is now {new}" if is_short else f"{prefix}{key} has changed"
+    return ""
 
 
-def remove_partial(folder: Path) -> None:
-    for leftover in folder.glob(f".*{PARTIAL}"):
-        shutil.rmtree(leftover, ignore_errors=True)
+def share_folder(source: Path, target: Path) -> None:
+    """Copy by hard links, which take no room, where the file system has them."""
+
+    def share(old: str, new: str) -> None:
+        try:
+            os.link(old, new)
+        except OSError:
+            shutil.copy2(old, new)
+
+    shutil.copytree(source, target, copy_function=share)
+
+
+def move_files(source: Path, target: Path, last: str = "") -> None:
+    """One by one, so that whatever else `target` holds stays."""
+    for path in sorted((path for path in source.rglob("*") if path.is_file()), key=lambda path: path.name == last):
+        (new := target / path.relative_to(source)).parent.mkdir(parents=True, exist_ok=True)
+        path.replace(new)
+    shutil.rmtree(source)
+
+
+def remove(paths: Iterable[Path]) -> None:
+    for path in list(paths):
+        if path.is_dir() and not path.is_symlink():
+            shutil.rmtree(path, ignore_errors=True)
+        else:
+            path.unlink(missing_ok=True)
+
+
+def _partial(folder: Path) -> list[Path]:
+    return [*folder.glob(f".*{PARTIAL}"), *folder.glob(f"{RUNS}/.*{PARTIAL}")]

@@ -8,7 +8,7 @@ from sumo_networks.numerics import Floats, compiled
 
 INDICATORS = ("system_safety", "system_efficiency", "coupled", "individual_safety", "individual_efficiency")
 SAME = 1e-9
-STANDSTILL_MPS = 0.1
+JAM_MPS = 10.0
 Score = TypeVar("Score", float, Floats)
 
 
@@ -56,11 +56,16 @@ def safety_resilience(safe_share: Floats, min_drop: float) -> tuple[float, Phase
 
 @compiled
 def efficiency_resilience(speed: Floats, min_drop: float) -> tuple[float, Phases]:
-    """Eqs 7 and 8, with the speed at the onset as the steady speed."""
+    """Eqs 7 and 8, with the speed at the onset as the steady speed. In a jam, losses count against JAM_MPS."""
     phases = find_phases(speed, min_drop, True)
     steady = speed[phases.onset]
     loss = _time_mean(np.abs(speed[phases.onset : phases.recovery + 1] - steady))
-    return max(0.0, 1 - loss / max(steady, STANDSTILL_MPS)), phases
+    return max(0.0, 1 - loss / max(steady, JAM_MPS)), phases
+
+
+def moving_share(speed: Floats) -> float:
+    """What is left of a score in a jam. Standing traffic is safe and steady, which must not count as resilient."""
+    return min(1.0, float(speed.mean()) / JAM_MPS)
 
 
 def coupled_resilience(safety: Score, efficiency: Score, mu: float) -> Score:

@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from resilience.index.phases import coupled_resilience, efficiency_resilience, safety_resilience
+from resilience.index.phases import coupled_resilience, efficiency_resilience, moving_share, safety_resilience
 from resilience.index.ttc import assess
 from resilience.settings import IndexSettings
 from resilience.tracks import STEP_S, Tracks
@@ -81,6 +81,12 @@ class Scorer:
             details[f"{name}_onset_s"] = times_s[phases.onset]
             details[f"{name}_recovery_s"] = times_s[phases.recovery]
             details[f"{name}_phase"] = "undisturbed" if not phases.disturbed else "cut off" if cut_off else "recovered"
+        for scope in ("system", "individual"):
+            speed = curves[CURVES.index(f"{scope}_efficiency")]
+            share = moving_share(speed[~np.isnan(speed)])
+            details["jammed"] = max(int(share < 1), int(details.get("jammed", 0)))
+            for quality in ("safety", "efficiency"):
+                scores[f"{scope}_{quality}"] *= share
         coupled = coupled_resilience(scores["system_safety"], scores["system_efficiency"], self.settings.mu)
         return {**scores, "coupled": coupled, **details}
 

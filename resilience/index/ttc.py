@@ -10,11 +10,10 @@ from sumo_networks.ramps.site import lane_of
 RISK = np.dtype(
     [
         ("ttc", "f8"),  # Eq 1, s; infinite where no collision course exists
-        ("other", "i8"),  # the row of the vehicle that gives that TTC, or -1
+        ("other", "i4"),  # the row of the vehicle that gives that TTC, or -1
         ("sideways", "?"),
         ("unsafe", "?"),
-    ],
-    align=True,
+    ]
 )
 
 MIN_CLOSING_MPS = 0.005  # half the resolution of recorded speeds
@@ -109,7 +108,7 @@ def assess(bodies: Records, order: Ints, steps: Ints, lane_width: float, reactio
     A vehicle's neighbors are the nearest ahead in its own lane and in the two lanes to either side.
     """
     risks = np.zeros(len(bodies), RISK)
-    lanes = np.empty(len(bodies), np.int64)
+    lanes = np.empty(len(bodies), np.int32)
     for row in range(len(bodies)):
         risks[row].ttc, risks[row].other = math.inf, -1
         lanes[row] = lane_of(bodies[row].y, lane_width)

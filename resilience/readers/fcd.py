@@ -2,7 +2,6 @@
 
 from collections.abc import Collection, Mapping
 from pathlib import Path
-from xml.parsers import expat
 
 import numpy as np
 import pandas as pd
@@ -14,10 +13,11 @@ from sumo_networks import InputError
 from sumo_networks.numerics import Floats, Ints
 from sumo_networks.ramps.network import Lane, Net
 from sumo_networks.tables import Table, check_size
-from sumo_networks.xml_files import open_xml
+from sumo_networks.xml_files import elements
 
 ATTRIBUTES = ("id", "x", "y", "type", "speed", "pos", "lane", "posLat")
-COLUMNS = ("timestep_time", "time", *ATTRIBUTES, *(f"vehicle_{name}" for name in ATTRIBUTES))
+TAGS = ("vehicle", "timestep_vehicle")  # before each attribute, by --output.column-header
+COLUMNS = ("timestep_time", "time", *ATTRIBUTES, *(f"{tag}_{name}" for tag in TAGS for name in ATTRIBUTES))
 LABELS = tuple(name for name in COLUMNS if name.endswith(("id", "type", "lane")))
 ROUNDING_M = 0.02
 GEO_ROUNDING_M = 0.15  # six decimals of a degree
@@ -27,19 +27,13 @@ FARTHEST_FROM_LANE_M = 5.0
 def read_fcd_xml(path: Path) -> Table:
     """Laid out like SUMO's own CSV, where a step is also a row with only a time."""
     rows: list[tuple[object, ...]] = []
-    parser, time = expat.ParserCreate(), None
-
-    def start(tag: str, attributes: dict[str, str]) -> None:
-        nonlocal time
-        if tag == "timestep":
-            time = attributes.get("time")
-            rows.append((parser.CurrentLineNumber, time, *[None] * len(ATTRIBUTES)))
-        elif tag == "vehicle":
-            rows.append((parser.CurrentLineNumber, time, *map(attributes.get, ATTRIBUTES)))
-
-    parser.StartElementHandler = start
-    with open_xml(check_size(path)) as stream:
-        parser.ParseFile(stream)
+    time = None
+    for element in elements(check_size(path)):
+        if element.tag == "timestep":
+            time = element.get("time")
+            rows.append((element.sourceline, time, *[None] * len(ATTRIBUTES)))
+        elif element.tag == "vehicle":
+            rows.append((element.sourceline, time, *map(element.get, ATTRIBUTES)))
     table = pd.DataFrame(rows, columns=["line", "time", *map(str.lower, ATTRIBUTES)]).set_index("line")
     if table["time"].isna().all() or table["id"].isna().all():
         raise InputError(f"{path} holds no vehicles in time steps; SUMO's --fcd-output is expected")
@@ -54,7 +48,7 @@ def lane_samples(
     table: Table, net: Net, sizes: Mapping[str, Size], cav_types: Collection[str] = ()
 ) -> tuple[LaneSamples, list[str]]:
     """The samples, and the vehicle types whose size had to be assumed."""
-    rows = table.rows.rename(columns=lambda name: name.removeprefix("vehicle").removeprefix("timestep"))
+    rows = table.rows.rename(columns=lambda name: name.removeprefix("timestep").removeprefix("vehicle"))
     table = Table(table.source, rows)
     table.require(["time", "id", "speed", "pos", "lane", *(() if "poslat" in rows else ("x", "y"))])
     all_times_s = _times_s(table)
@@ -76,14 +70,15 @@ def lane_samples(
         else ["(none)"] * len(names)
     )
     length_m, width_m = np.array([sizes.get(name, CAR) for name in types]).T
+    instants_s, instant = np.unique(all_times_s, return_inverse=True)
     samples = LaneSamples(
-        period_s=(all_times_s.min(), all_times_s.max()),
         lane_ids=list(lane_ids),
         names=np.asarray(names, object),
         length_m=length_m,
         width_m=width_m,
         is_cav=np.isin(types, list(cav_types)) if cav_types else None,
-        time_s=all_times_s[by_time],
+        instants_s=instants_s,
+        instant=instant[by_time],
         vehicle=vehicle,
         lane=lane,
         front_m=front_m,
@@ -113,6 +108,8 @@ def _offsets_m(table: Table, net: Net, lanes: list[Lane], lane: Ints, front_m: F
     positions, rounding_m = np.column_stack([table.numbers("x"), table.numbers("y")]), ROUNDING_M
     if _astray(positions, centers) and net.hasGeoProj() and (np.abs(positions) <= 180).all():
         positions, rounding_m = np.column_stack(net.convertLonLat2XY(*positions.T)), GEO_ROUNDING_M
+    if _astray(positions, centers):  # --fcd-output.utm leaves out the network's offset
+        positions = positions + net.getLocationOffset()
     if _astray(positions, centers):
         raise InputError(f"{table.source}: its x and y do not lie on the lanes of the network given")
     offset_m = ((positions - centers) * normals).sum(axis=1) * (-1 if net.left_hand else 1)

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from resilience.readers.plain import check_motion
+from resilience.readers.plain import FOOT_M, check_motion
 from resilience.tracks import Samples, Tracks, resample
 from sumo_networks import InputError, Layout
 from sumo_networks.tables import Table
@@ -27,7 +27,6 @@ COLUMNS = (
 )
 WHOLE = ("Vehicle_ID", "Frame_ID", "Global_Time", "Lane_ID")
 IN_FEET = ("Local_X", "Local_Y", "v_Length", "v_Width", "v_Vel")
-FOOT_M = 0.3048
 LANE_WIDTH_M = 12 * FOOT_M
 FRAME_MS = 100
 MOST_RECORDINGS = 6

@@ -3,9 +3,11 @@
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import NamedTuple
 
 from resilience.readers import fcd, ngsim, plain
 from resilience.readers.vehicle_types import CAR, read_sizes
+from resilience.speed_grid import SpeedGrid
 from resilience.tracks import Tracks
 from sumo_networks import InputError, Layout, SiteChoice, read_network
 from sumo_networks.ramps.detect import required_sites
@@ -23,8 +25,13 @@ class RecordingContext:
     choice: SiteChoice = field(default_factory=SiteChoice)
 
 
-def read_recording(path: Path, context: RecordingContext) -> tuple[dict[str, Tracks], list[str]]:
-    """The tracks by site, and notes on anything that was assumed."""
+class Recorded(NamedTuple):
+    tracks: dict[str, Tracks]  # by site
+    grids: dict[str, SpeedGrid]
+    notes: list[str]  # on anything that was assumed
+
+
+def read_recording(path: Path, context: RecordingContext) -> Recorded:
     if ".xml" in map(str.lower, path.suffixes[-2:]):
         return _read_fcd(fcd.read_fcd_xml(path), context)
     known = (*plain.COLUMNS, *fcd.COLUMNS, *ngsim.COLUMNS)
@@ -39,14 +46,20 @@ def read_recording(path: Path, context: RecordingContext) -> tuple[dict[str, Tra
             else plain.read_layout(context.site)
         )
     if ngsim.is_ngsim(table):
-        return dict(ngsim.ngsim_tracks(table, site)), []
-    table.require(plain.COLUMNS)
+        return _with_grids(dict(ngsim.ngsim_tracks(table, site)))
+    table.in_units(plain.UNITS).require(plain.COLUMNS)
     if not isinstance(site, Layout):
         raise InputError(f"{path} is a plain trajectory table; describe its road with --site SITE.yaml")
-    return {"site": plain.plain_tracks(table, site)}, []
+    tracks = plain.plain_tracks(table, site)
+    del table  # which is as large
+    return _with_grids({"site": tracks})
 
 
-def _read_fcd(table: Table, context: RecordingContext) -> tuple[dict[str, Tracks], list[str]]:
+def _with_grids(tracks: dict[str, Tracks]) -> Recorded:
+    return Recorded(tracks, {site: SpeedGrid.of_tracks(found) for site, found in tracks.items()}, [])
+
+
+def _read_fcd(table: Table, context: RecordingContext) -> Recorded:
     if context.net is None:
         raise InputError(f"{table.source} is SUMO floating car data; give its network with --net NET.xml")
     net = read_network(context.net)
@@ -56,4 +69,5 @@ def _read_fcd(table: Table, context: RecordingContext) -> tuple[dict[str, Tracks
         f"Assumed {CAR[0]:g} by {CAR[1]:g} m for the vehicle types {', '.join(unsized)}; "
         "--types FILE gives their real sizes."
     ]
-    return {site.name: samples.tracks_at(site) for site in sites}, notes if unsized else []
+    tracks = {site.name: samples.tracks_at(site) for site in sites}
+    return Recorded(tracks, {site.name: samples.grid_at(site) for site in sites}, notes if unsized else [])

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from sumo_networks import InputError
 from sumo_networks.staging.sumocfg import input_path, read_options
-from sumo_networks.xml_files import read_xml
+from sumo_networks.xml_files import elements
 
 Size = tuple[float, float]  # length and width, m
 CAR: Size = (5.0, 1.8)
@@ -32,7 +32,7 @@ def read_sizes(paths: Iterable[Path]) -> dict[str, Size]:
             names = [name for key in ("additional-files", "route-files") for name in options.get(key, "").split(",")]
             sizes |= {"DEFAULT_VEHTYPE": CAR} | read_sizes(input_path(path.parent, name) for name in names if name)
             continue
-        for element in read_xml(path).iter("vType"):
+        for element in (element for element in elements(path) if element.tag == "vType"):
             length_m, width_m = CLASS_SIZES.get(element.get("vClass", ""), CAR)
             try:
                 sizes[element.attrib["id"]] = (

@@ -5,22 +5,71 @@ import tempfile
 import xml.etree.ElementTree as ET
 from functools import cache
 from pathlib import Path
+from typing import NamedTuple
 
 from sumo_networks.programs import run_program
 from sumo_networks.scenario import Road
-from sumo_networks.xml_files import add, document, read_xml, to_bytes
+from sumo_networks.xml_files import add, document, to_bytes
 
-RAMP_EDGE = "ramp"
-ROUTES = {"mainline": "upstream merge downstream", "ramp": f"queue {RAMP_EDGE} merge downstream"}
 JUNCTION_M = 2.0
 BEYOND_SIGNAL = 0.4  # the share of the ramp on which metered vehicles regain their speed
+
+
+class Section(NamedTuple):
+    """A stretch with an extra lane on the right, and the plain edges on either side of it."""
+
+    kind: str  # "on" or "off"
+    number: str  # as in its edges' names; the first on-ramp has none
+    start_m: float
+    length_m: float
+    share: float
+    before: str
+    after: str
+
+    @property
+    def edge(self) -> str:
+        return f"{'merge' if self.kind == 'on' else 'diverge'}{self.number}"
+
+    @property
+    def ramp(self) -> str:
+        return f"{'ramp' if self.kind == 'on' else 'exit'}{self.number}"
+
+    @property
+    def ends(self) -> tuple[str, str]:
+        names = ("nose", "lane_end") if self.kind == "on" else ("lane_start", "fork")
+        return f"{names[0]}{self.number}", f"{names[1]}{self.number}"
+
+
+def sections(road: Road) -> list[Section]:
+    plain = ["upstream", *(f"link{place + 1}" for place in range(len(road.next_ramps))), "downstream"]
+    found = [Section("on", "", 0, road.acceleration_lane_m, 0, *plain[:2])]
+    for place, ramp in enumerate(road.next_ramps, start=1):
+        number = 1 + sum(section.kind == ramp.kind for section in found)
+        start_m = found[-1].start_m + found[-1].length_m + ramp.after_m
+        found.append(Section(ramp.kind, str(number), start_m, ramp.lane_m, ramp.share, *plain[place : place + 2]))
+    return found
+
+
+def on_ramps(road: Road) -> list[str]:
+    return [section.ramp for section in sections(road) if section.kind == "on"]
+
+
+def route(road: Road, origin: str, exit_ramp: str = "") -> list[str]:
+    """From "mainline" or an on-ramp, to an exit or else the road's end."""
+    edges = ["upstream"]
+    for section in sections(road):
+        edges = [f"queue{section.number}", origin] if section.ramp == origin else edges
+        if section.ramp == exit_ramp:
+            return [*edges, section.edge, exit_ramp]
+        edges += [section.edge, section.after]
+    return edges
 
 
 @cache
 def build_network(road: Road) -> bytes:
     """The text of the road's .net.xml."""
     parts = {"node-files": _nodes(road), "edge-files": _edges(road), "connection-files": _connections(road)}
-    parts["tllogic-files"] = _signal()
+    parts["tllogic-files"] = _signals(road)
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         for option, root in parts.items():
@@ -29,7 +78,7 @@ def build_network(road: Road) -> bytes:
         options = ["--offset.disable-normalization", "--no-turnarounds", "--junctions.limit-turn-speed=-1"]
         run_program("netconvert", [*inputs, *options, "--precision=3", "--output-file=road.net.xml"], folder)
         # Parsing drops netconvert's dated header, so equal roads give equal bytes.
-        return to_bytes(read_xml(folder / "road.net.xml"))
+        return to_bytes(ET.parse(folder / "road.net.xml").getroot())
 
 
 def _nodes(road: Road) -> ET.Element:
@@ -37,54 +86,84 @@ def _nodes(road: Road) -> ET.Element:
     root = document("nodes", "nodes_file")
     outer_y = -(road.lanes + 1) * road.lane_width_m
     add(root, "node", id="entry", x=-road.upstream_m, y=0)
-    add(root, "node", id="exit", x=road.acceleration_lane_m + road.downstream_m, y=0)
-    (entry_x, entry_y), (signal_x, signal_y), _ = _ramp_shape(road)
-    add(root, "node", id="ramp_entry", x=entry_x, y=entry_y)
-    add(root, "node", id="meter", x=signal_x, y=signal_y, type="traffic_light")
-    for name, start in (("nose", -JUNCTION_M), ("lane_end", road.acceleration_lane_m)):
-        end = start + JUNCTION_M
-        outline = [(start, 0), (end, 0), (end, outer_y), (start, outer_y)]
-        add(root, "node", id=name, x=start + JUNCTION_M / 2, y=0, type="priority", shape=_text(outline))
+    last = sections(road)[-1]
+    add(root, "node", id="exit", x=last.start_m + last.length_m + road.downstream_m, y=0)
+    for section in sections(road):
+        (far_x, far_y), (signal_x, signal_y), _ = _ramp_shape(road, section)
+        if section.kind == "on":
+            add(root, "node", id=f"ramp_entry{section.number}", x=far_x, y=far_y)
+            add(root, "node", id=f"meter{section.number}", x=signal_x, y=signal_y, type="traffic_light")
+        else:
+            add(root, "node", id=f"exit_end{section.number}", x=far_x, y=far_y)
+        starts_m = (section.start_m - JUNCTION_M, section.start_m + section.length_m)
+        for name, start in zip(section.ends, starts_m, strict=True):
+            end = start + JUNCTION_M
+            outline = [(start, 0), (end, 0), (end, outer_y), (start, outer_y)]
+            add(root, "node", id=name, x=start + JUNCTION_M / 2, y=0, type="priority", shape=_text(outline))
     return root
 
 
 def _edges(road: Road) -> ET.Element:
-    root = document("edges", "edges_file")
+    root, node = document("edges", "edges_file"), "entry"
     mainline = {"speed": road.speed_limit_kmh / 3.6, "width": road.lane_width_m, "priority": 2}
-    add(root, "edge", id="upstream", from_="entry", to="nose", numLanes=road.lanes, **mainline)
-    merge = add(root, "edge", id="merge", from_="nose", to="lane_end", numLanes=road.lanes + 1, **mainline)
-    add(merge, "lane", index=0, acceleration="true")
-    add(merge, "lane", index=1, changeRight="emergency")  # mainline traffic keeps out of the acceleration lane
-    add(root, "edge", id="downstream", from_="lane_end", to="exit", numLanes=road.lanes, **mainline)
     ramp = {"speed": road.ramp_speed_limit_kmh / 3.6, "width": road.lane_width_m}
-    shape, beyond_m = _ramp_shape(road), BEYOND_SIGNAL * road.ramp_m
-    add(root, "edge", id="queue", from_="ramp_entry", to="meter", length=road.ramp_m - beyond_m, **ramp)
-    add(root, "edge", id=RAMP_EDGE, from_="meter", to="nose", length=beyond_m, shape=_text(shape[1:]), **ramp)
+    for section in sections(road):
+        (first, last), shape = section.ends, _ramp_shape(road, section)
+        add(root, "edge", id=section.before, from_=node, to=first, numLanes=road.lanes, **mainline)
+        wide = add(root, "edge", id=section.edge, from_=first, to=last, numLanes=road.lanes + 1, **mainline)
+        if section.kind == "on":
+            add(wide, "lane", index=0, acceleration="true")
+            add(wide, "lane", index=1, changeRight="emergency")  # mainline traffic keeps out of the acceleration lane
+            entry, meter, queue = (f"{name}{section.number}" for name in ("ramp_entry", "meter", "queue"))
+            beyond_m = BEYOND_SIGNAL * road.ramp_m
+            add(root, "edge", id=queue, from_=entry, to=meter, length=road.ramp_m - beyond_m, **ramp)
+            add(root, "edge", id=section.ramp, from_=meter, to=first, length=beyond_m, shape=_text(shape[1:]), **ramp)
+        else:
+            add(
+                root,
+                "edge",
+                id=section.ramp,
+                from_=last,
+                to=f"exit_end{section.number}",
+                shape=_text(shape[::-1]),
+                **ramp,
+            )
+        node = last
+    add(root, "edge", id="downstream", from_=node, to="exit", numLanes=road.lanes, **mainline)
     return root
 
 
 def _connections(road: Road) -> ET.Element:
     root = document("connections", "connections_file")
-    add(root, "connection", from_=RAMP_EDGE, to="merge", fromLane=0, toLane=0)
-    for lane in range(road.lanes):
-        add(root, "connection", from_="upstream", to="merge", fromLane=lane, toLane=lane + 1)
-        add(root, "connection", from_="merge", to="downstream", fromLane=lane + 1, toLane=lane)
+    for section in sections(road):
+        outer = [(section.ramp, section.edge)]
+        if section.kind == "off":
+            outer = [(section.before, section.edge), (section.edge, section.ramp)]
+        for source, target in outer:
+            add(root, "connection", from_=source, to=target, fromLane=0, toLane=0)
+        for lane in range(road.lanes):
+            add(root, "connection", from_=section.before, to=section.edge, fromLane=lane, toLane=lane + 1)
+            add(root, "connection", from_=section.edge, to=section.after, fromLane=lane + 1, toLane=lane)
     return root
 
 
-def _signal() -> ET.Element:
-    """Green unless a strategy meters the ramp. It is always there, so that all strategies drive one network."""
+def _signals(road: Road) -> ET.Element:
+    """Green unless a strategy meters the ramp. They are always there, so that all strategies drive one network."""
     root = document("tlLogics", "tllogic_file")
-    add(add(root, "tlLogic", id="meter", type="static", programID="0"), "phase", duration=86_400, state="G")
+    for number in (section.number for section in sections(road) if section.kind == "on"):
+        program = add(root, "tlLogic", id=f"meter{number}", type="static", programID="0")
+        add(program, "phase", duration=86_400, state="G")
     return root
 
 
-def _ramp_shape(road: Road) -> list[tuple[float, float]]:
-    """Its entry, its signal and the nose."""
-    angle = math.radians(road.ramp_angle_deg)
-    x, y = -JUNCTION_M, -road.lanes * road.lane_width_m
+def _ramp_shape(road: Road, section: Section) -> list[tuple[float, float]]:
+    """Its far end, the place of a signal, and where it meets the mainline."""
+    angle, y = math.radians(road.ramp_angle_deg), -road.lanes * road.lane_width_m
+    x, away = section.start_m - JUNCTION_M, -1
+    if section.kind == "off":
+        x, away = section.start_m + section.length_m + JUNCTION_M, 1
     distances_m = (road.ramp_m, BEYOND_SIGNAL * road.ramp_m, 0)
-    return [(x - back_m * math.cos(angle), y - back_m * math.sin(angle)) for back_m in distances_m]
+    return [(x + away * far_m * math.cos(angle), y - far_m * math.sin(angle)) for far_m in distances_m]
 
 
 def _text(points: list[tuple[float, float]]) -> str:

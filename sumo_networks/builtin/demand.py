@@ -1,15 +1,18 @@
 """Traffic for the built-in road, drawn before the run so that every strategy meets the same vehicles."""
 
 import xml.etree.ElementTree as ET
+from collections.abc import Iterator
 from dataclasses import dataclass
 
-from sumo_networks.builtin.build import ROUTES
+import numpy as np
+
+from sumo_networks.builtin.build import route, sections
+from sumo_networks.builtin.rates import Rates
 from sumo_networks.randomness import random_stream
 from sumo_networks.scenario import Driver, Road, Traffic
 from sumo_networks.xml_files import add, document, to_bytes
 
-CAV_TYPE = "cav"
-HDV_TYPE = "hdv"
+HDV_TYPE, CAV_TYPE, TRUCK_TYPE, CAV_TRUCK_TYPE = "hdv", "cav", "truck", "cav-truck"
 MAX_DEVIATIONS = 2.0
 
 
@@ -17,64 +20,88 @@ MAX_DEVIATIONS = 2.0
 class Departure:
     vehicle: str
     origin: str
+    exit_ramp: str  # empty if it drives to the road's end
     time_s: float
     lane: int
     is_cav: bool
+    is_truck: bool
     speed_factor: float
     speed_mps: float
 
+    @property
+    def route(self) -> str:
+        return f"{self.origin}-{self.exit_ramp}" if self.exit_ramp else self.origin
 
-def draw_departures(road: Road, traffic: Traffic, duration_s: float, seed: int) -> list[Departure]:
+    @property
+    def type(self) -> str:
+        return ((HDV_TYPE, CAV_TYPE), (TRUCK_TYPE, CAV_TRUCK_TYPE))[self.is_truck][self.is_cav]
+
+
+def draw_departures(road: Road, traffic: Traffic, rates: Rates, end_s: float, seed: int) -> list[Departure]:
     """Poisson arrivals in order of time. Each origin and attribute has its own random stream, so a
     higher CAV share only converts vehicles and a longer run only appends them."""
-    departures = [departure for origin in ROUTES for departure in _draw_origin(origin, road, traffic, duration_s, seed)]
+    departures = [
+        departure
+        for origin in rates.flows_vph
+        for departure in _draw_origin(origin, road, traffic, _arrivals_s(rates, origin, end_s, seed), seed)
+    ]
     return sorted(departures, key=lambda departure: departure.time_s)
 
 
-def _draw_origin(origin: str, road: Road, traffic: Traffic, duration_s: float, seed: int) -> list[Departure]:
-    if origin == "ramp":
-        share, lanes = traffic.ramp_share, 1
-        entry_kmh, limit_kmh = traffic.ramp_entry_speed_kmh, road.ramp_speed_limit_kmh
-        cav_share = traffic.cav_share if traffic.ramp_cav_share is None else traffic.ramp_cav_share
-    else:
-        share, lanes, cav_share = 1 - traffic.ramp_share, road.lanes, traffic.cav_share
-        entry_kmh, limit_kmh = traffic.entry_speed_kmh, road.speed_limit_kmh
-    rate_per_s = traffic.vc * traffic.lane_capacity_vph * road.lanes * share / 3600
-    headways, lane, kind, pace = (random_stream(seed, origin, name) for name in ("time", "lane", "kind", "pace"))
-    departures: list[Departure] = []
-    time_s = 0.0
-    while rate_per_s and (time_s := time_s + headways.exponential(1 / rate_per_s)) < duration_s:
-        is_cav = kind.random() < cav_share
+def _arrivals_s(rates: Rates, origin: str, end_s: float, seed: int) -> list[float]:
+    """A Poisson process of rate one, stretched in time to follow the demand."""
+    seconds, expected = rates.expected(origin, end_s)
+    counts = np.cumsum(random_stream(seed, origin, "time").exponential(size=100 + int(1.5 * expected[-1])))
+    times_s = np.interp(counts, expected, seconds, right=np.inf)
+    return list(times_s[times_s < end_s].tolist())
+
+
+def _draw_origin(origin: str, road: Road, traffic: Traffic, times_s: list[float], seed: int) -> Iterator[Departure]:
+    lanes, cav_share, entry_kmh, limit_kmh = (
+        road.lanes,
+        traffic.cav_share,
+        traffic.entry_speed_kmh,
+        road.speed_limit_kmh,
+    )
+    if origin != "mainline":
+        lanes, entry_kmh, limit_kmh = 1, traffic.ramp_entry_speed_kmh, road.ramp_speed_limit_kmh
+        cav_share = cav_share if traffic.ramp_cav_share is None else traffic.ramp_cav_share
+    exits = [section for section in sections(road) if section.kind == "off" and section.edge in route(road, origin)]
+    lane, kind, pace, size, goal = (
+        random_stream(seed, origin, name) for name in ("lane", "kind", "pace", "size", "goal")
+    )
+    for number, time_s in enumerate(times_s):
+        is_cav, is_truck = kind.random() < cav_share, size.random() < traffic.truck_share
+        driver = traffic.truck if is_truck else traffic.cav if is_cav else traffic.hdv
         deviations = max(-MAX_DEVIATIONS, min(MAX_DEVIATIONS, pace.standard_normal()))
-        factor = round(1 + deviations * (traffic.cav if is_cav else traffic.hdv).speed_deviation, 4)
-        speed_mps = min(entry_kmh, limit_kmh * factor) / 3.6 - 0.01  # SUMO refuses an entry above the limit
-        name = f"{origin}.{len(departures)}"
-        departures.append(Departure(name, origin, time_s, int(lane.integers(lanes)), is_cav, factor, speed_mps))
-    return departures
+        factor = round(1 + deviations * driver.speed_deviation, 4)
+        top_kmh = traffic.truck.max_speed_kmh if is_truck else np.inf
+        speed_mps = min(entry_kmh, limit_kmh * factor, top_kmh) / 3.6 - 0.01  # SUMO refuses an entry above the limit
+        taken = [section.ramp for section in exits if goal.random() < section.share]
+        start_lane = int(lane.integers(lanes)) * (not is_truck)
+        yield Departure(
+            f"{origin}.{number}", origin, (*taken, "")[0], time_s, start_lane, is_cav, is_truck, factor, speed_mps
+        )
 
 
-def route_file(traffic: Traffic, departures: list[Departure]) -> bytes:
+def route_file(road: Road, traffic: Traffic, departures: list[Departure]) -> bytes:
     root = document("routes", "routes_file")
     _add_type(root, HDV_TYPE, traffic.hdv)
     _add_type(root, CAV_TYPE, traffic.cav)
-    for name, edges in ROUTES.items():
-        add(root, "route", id=name, edges=edges)
+    for name in (TRUCK_TYPE, CAV_TRUCK_TYPE):
+        _add_type(root, name, traffic.truck, vClass="trailer", maxSpeed=traffic.truck.max_speed_kmh / 3.6)
+    for name, departure in {departure.route: departure for departure in departures}.items():
+        add(root, "route", id=name, edges=" ".join(route(road, departure.origin, departure.exit_ramp)))
     for departure in departures:
-        add(
-            root,
-            "vehicle",
-            id=departure.vehicle,
-            type=CAV_TYPE if departure.is_cav else HDV_TYPE,
-            route=departure.origin,
-            depart=f"{departure.time_s:.2f}",
-            departLane=departure.lane,
-            departSpeed=f"{max(0.0, departure.speed_mps):.2f}",
-            speedFactor=departure.speed_factor,
-        )
+        entry = {"departLane": departure.lane, "departSpeed": f"{max(0.0, departure.speed_mps):.2f}"}
+        if traffic.enter_with_flow:
+            entry = {"departLane": 0 if departure.is_truck else "free", "departSpeed": "avg"}
+        trip = {"route": departure.route, "depart": f"{departure.time_s:.2f}", **entry}
+        add(root, "vehicle", id=departure.vehicle, type=departure.type, **trip, speedFactor=departure.speed_factor)
     return to_bytes(root)
 
 
-def _add_type(root: ET.Element, name: str, driver: Driver) -> None:
+def _add_type(root: ET.Element, name: str, driver: Driver, **more: object) -> None:
     add(
         root,
         "vType",
@@ -88,4 +115,5 @@ def _add_type(root: ET.Element, name: str, driver: Driver) -> None:
         sigma=driver.sigma,
         length=driver.length_m,
         width=driver.width_m,
+        **more,
     )

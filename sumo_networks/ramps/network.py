@@ -1,7 +1,6 @@
 """A SUMO network as cars see it: reading one, and following a carriageway through it."""
 
 import math
-import xml.sax
 from collections import Counter
 from collections.abc import Collection, Iterator
 from pathlib import Path
@@ -10,7 +9,8 @@ from typing import Any, TypeAlias
 import sumolib
 
 from sumo_networks.errors import InputError
-from sumo_networks.xml_files import is_true, open_xml
+from sumo_networks.settings import existing_file
+from sumo_networks.xml_files import is_true, xml_events
 
 # sumolib carries no type annotations.
 Net: TypeAlias = Any
@@ -20,6 +20,7 @@ Connection: TypeAlias = Any
 
 HEADING_BASE_M = 15.0
 SHARP_TURN_DEG = 60.0
+U_TURN_DEG = 120.0
 
 
 class _Reader(sumolib.net.NetReader):
@@ -32,12 +33,16 @@ class _Reader(sumolib.net.NetReader):
 
 
 def read_network(path: Path) -> Net:
-    reader = _Reader(withInternal=True, withFoes=False)
-    with open_xml(path) as stream:
-        try:
-            xml.sax.parse(stream, reader)
-        except (xml.sax.SAXException, KeyError, IndexError, AttributeError, ValueError) as error:
-            raise InputError(f"{path} is not a whole SUMO network: {error}") from None
+    reader = _Reader(withInternal=True, withFoes=False, withPrograms=True)
+    existing_file(path)
+    try:
+        for event, element in xml_events(path):
+            if event == "start":
+                reader.startElement(element.tag, element.attrib)
+            else:
+                reader.endElement(element.tag)
+    except (KeyError, IndexError, AttributeError, ValueError) as error:
+        raise InputError(f"{path} is not a whole SUMO network: {error}") from None
     net = reader.getNet()
     if not net.getEdges():
         raise InputError(f"{path} holds no roads; a SUMO network (.net.xml) is expected")
@@ -63,8 +68,13 @@ def links(source: Edge, target: Edge) -> list[Connection]:
     return [
         link
         for link in source.getOutgoing().get(target, [])
-        if link.getDirection() not in "tT" and _drivable(link.getFromLane()) and _drivable(link.getToLane())
+        if not _is_u_turn(link) and _drivable(link.getFromLane()) and _drivable(link.getToLane())
     ]
+
+
+def _is_u_turn(link: Connection) -> bool:
+    """netconvert also gives that label to straight lanes whose edge has a center line that doubles back."""
+    return link.getDirection() in "tT" and abs(turn_deg(link.getFromLane(), link.getToLane())) > U_TURN_DEG
 
 
 def successors(edge: Edge) -> list[Edge]:
@@ -76,7 +86,7 @@ def predecessors(edge: Edge) -> list[Edge]:
 
 
 def turn_deg(source: Edge, target: Edge) -> float:
-    """The change of heading from one edge to the next, positive to the left."""
+    """The change of heading from one edge or lane to the next, positive to the left."""
     arriving = _heading_deg(source.getShape()[::-1]) + 180
     return (_heading_deg(target.getShape()) - arriving + 180) % 360 - 180
 

@@ -6,7 +6,7 @@ lanes are numbered the same way: the target lane is 0 and the acceleration lane 
 """
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import StrEnum
 from functools import cached_property
 from typing import Any, Literal, Self
@@ -18,6 +18,7 @@ from sumo_networks.numerics import Floats, Ints, compiled
 from sumo_networks.settings import Model
 
 MIN_CONTROLLED_M = 25.0
+LONGEST_APPROACH_M = 3000.0
 # Mid-change a center lies exactly on the lane line; this keeps rounding from deciding its lane.
 LINE_TOLERANCE_M = 0.02
 
@@ -45,6 +46,7 @@ class Layout(Model):
     ramp_side: Literal["right", "left"] = "right"
     merge_start_m: float
     merge_end_m: float
+    has_to_merge: bool = True  # if not, its lane changes stay out of the index
 
     @model_validator(mode="after")
     def _ends_after_start(self) -> Self:
@@ -68,7 +70,7 @@ class LanePlace:
 
 @dataclass(frozen=True)
 class RampSignal:
-    """A traffic light on the ramp's own road."""
+    """A ramp meter: a traffic light that can hold the ramp's traffic without touching any other."""
 
     name: str
     x_m: float  # its stop line
@@ -94,6 +96,15 @@ class MergeSite:
     edge_ends_m: Mapping[str, float]  # the mainline's edges, in order
     reference_line: tuple[tuple[float, float], ...]  # the target lane beside the ramp, in network coordinates
     signal: RampSignal | None
+    why_no_signal: str
+    approach: Mapping[str, LanePlace]  # the mainline's lanes further upstream, to LONGEST_APPROACH_M
+    has_to_merge: bool
+    street: str  # the names of the ramp and the mainline, if the network has any
+
+    def reaching(self, approach_m: float) -> "MergeSite":
+        """The same site, seen at least this far upstream."""
+        more = {lane: place for lane, place in self.approach.items() if place.end_m > -approach_m}
+        return replace(self, places={**self.places, **more}) if approach_m and more else self
 
     @property
     def why_uncontrolled(self) -> str:
@@ -108,7 +119,13 @@ class MergeSite:
 
     @property
     def layout(self) -> Layout:
-        return Layout(lane_width_m=self.lane_width_m, lanes=self.lanes, merge_start_m=0, merge_end_m=self.merge_end_m)
+        return Layout(
+            lane_width_m=self.lane_width_m,
+            lanes=self.lanes,
+            merge_start_m=0,
+            merge_end_m=self.merge_end_m,
+            has_to_merge=self.has_to_merge,
+        )
 
     @cached_property
     def lane_ends_m(self) -> dict[int, float]:

@@ -2,11 +2,12 @@
 
 from dataclasses import dataclass, field
 from functools import cached_property
-from itertools import pairwise
+from itertools import accumulate, pairwise
 
 from sumo_networks.ramps import network
-from sumo_networks.ramps.network import Edge, Lane, Net
-from sumo_networks.ramps.site import Kind, LanePlace, MergeSite, RampSignal
+from sumo_networks.ramps.meter import Crossing, find_meter
+from sumo_networks.ramps.network import Connection, Edge, Lane, Net
+from sumo_networks.ramps.site import LONGEST_APPROACH_M, Kind, LanePlace, MergeSite
 
 # A follower is 500 m from its merge when the 30 s window opens, and as far beyond when it closes.
 UPSTREAM_M = 900.0
@@ -62,14 +63,16 @@ class Join:
         return {link.getToLane().getIndex() for link in network.links(edge, self.merged)}
 
 
-def survey(net: Net, join: Join) -> MergeSite:
+def survey(net: Net, join: Join, asked_for: bool = False) -> MergeSite:
+    """`asked_for` says that the user named the site, and so wants it scored whatever its kind."""
     onward = [
         join.merged,
         *network.follow(join.merged, LONGEST_ACCELERATION_LANE_M + DOWNSTREAM_M, forward=True, avoid=[join.mainline]),
     ]
     kind, acceleration, target_index = _acceleration_lane(join, onward)
     before = [join.mainline]
-    before += network.follow(join.mainline, UPSTREAM_M - join.mainline.getLength(), forward=False, avoid=onward)
+    before += network.follow(join.mainline, LONGEST_APPROACH_M - join.mainline.getLength(), forward=False, avoid=onward)
+    near = 1 + sum(length_m < UPSTREAM_M for length_m in accumulate(edge.getLength() for edge in before[:-1]))
     chart = _Chart(net, join.inward)
     chart.place_mainline([*reversed(before), *onward], join.merged, target_index)
     chart.place_ramp(join)
@@ -81,6 +84,9 @@ def survey(net: Net, join: Join) -> MergeSite:
     targets = targets or [join.merged.getLane(target_index)]
     places = {lane: place for lane, place in chart.places.items() if place.start_m < end_m + DOWNSTREAM_M}
     edges = [edge for edge in [*reversed(before), *onward] if edge.getLane(0).getID() in places]
+    near_m = chart.places[before[near - 1].getLane(0).getID()].start_m
+    approach = {lane: place for lane, place in places.items() if place.start_m < near_m and not place.on_ramp}
+    signal, why_no_signal = find_meter(net, chart.crossings, join.mainline)
     return MergeSite(
         name=join.ramp.getID(),
         kind=kind,
@@ -93,10 +99,14 @@ def survey(net: Net, join: Join) -> MergeSite:
         speed_limit_mps=targets[0].getSpeed(),
         ramp_side="right" if (join.inward > 0) != join.left_hand else "left",
         inward=join.inward,
-        places=places,
+        places={lane: place for lane, place in places.items() if lane not in approach},
         edge_ends_m={edge.getID(): places[edge.getLane(0).getID()].end_m for edge in edges},
         reference_line=tuple((x, y) for lane in targets for x, y in lane.getShape()),
-        signal=chart.signal,
+        signal=signal,
+        why_no_signal=why_no_signal,
+        approach=approach,
+        has_to_merge=asked_for or kind is not Kind.LANE_GAIN,
+        street=" to ".join(dict.fromkeys(filter(None, [join.ramp.getName(), join.merged.getName()]))),
     )
 
 
@@ -119,7 +129,7 @@ def _follow_lane(lane: Lane, onward: list[Edge], inward: int) -> tuple[Kind, lis
         connections = network.links(edge, following)
         own = {link.getToLane() for link in connections if link.getFromLane() is lanes[-1]}
         neighbors = {link.getToLane() for link in connections if link.getFromLane().getIndex() == neighbor}
-        if not own or (own <= neighbors and len(neighbors) == 1):
+        if not own or (own <= neighbors and len(neighbors) == 1) or _adds_no_lane(connections, lanes[-1], inward):
             if any(link.getTo() is not following for link in lanes[-1].getOutgoing()):
                 return Kind.WEAVE, lanes
             return Kind.FUNNEL if own else Kind.PARALLEL, lanes
@@ -127,6 +137,14 @@ def _follow_lane(lane: Lane, onward: list[Edge], inward: int) -> tuple[Kind, lis
             break
         lanes.append(max((own - neighbors) or own, key=lambda part: inward * part.getIndex()))
     return Kind.LANE_GAIN, []
+
+
+def _adds_no_lane(connections: list[Connection], lane: Lane, inward: int) -> bool:
+    """Whether the lanes inside `lane`, without fanning out, already fill all that it leads to."""
+    inner = [link for link in connections if inward * link.getFromLane().getIndex() > inward * lane.getIndex()]
+    filled = {link.getToLane() for link in inner}
+    own = {link.getToLane() for link in connections if link.getFromLane() is lane}
+    return own <= filled and len(filled) <= len({link.getFromLane() for link in inner})
 
 
 def _joined_from_outside(edge: Edge, following: Edge, lanes: set[Lane], inward: int) -> bool:
@@ -145,7 +163,7 @@ class _Chart:
     net: Net
     inward: int
     places: dict[str, LanePlace] = field(default_factory=dict)
-    signal: RampSignal | None = None
+    crossings: list[Crossing] = field(default_factory=list)  # the ramp's junctions, from the mainline back
 
     def place_mainline(self, edges: list[Edge], merged: Edge, target_index: int) -> None:
         starts_m, targets = [0.0], [0]
@@ -164,14 +182,13 @@ class _Chart:
         edge, target = join.ramp, join.merged
         while edge is not None and edge.getLane(0).getID() not in self.places:
             end_m = self.places[target.getLane(0).getID()].start_m - self._junction_m(edge, target)
+            self.crossings.append(Crossing(edge, target, end_m))
             if end_m < -RAMP_M or (edge is not join.ramp and network.is_intersection(edge, target)):
                 break
             innermost = network.driving_lanes(edge)[-1 if self.inward > 0 else 0].getIndex()
             self._place_edge(edge, end_m - edge.getLength(), innermost - self.inward * outermost, True)
             self._place_junction(edge, target)
-            if signaled := [link for link in network.links(edge, target) if link.getTLSID()]:
-                indices = tuple(link.getTLLinkIndex() for link in signaled)
-                self.signal = self.signal or RampSignal(signaled[0].getTLSID(), end_m, indices)
+            self.crossings[-1] = Crossing(edge, target, end_m, is_seen=True)
             edge, target = network.through_predecessor(edge), edge
 
     def _place_edge(self, edge: Edge, start_m: float, target_index: int, on_ramp: bool) -> None:

@@ -12,44 +12,49 @@ from pathlib import Path
 
 from sumolib.miscutils import parseTime
 
-from sumo_networks.builtin.build import RAMP_EDGE, build_network
-from sumo_networks.builtin.demand import CAV_TYPE, draw_departures, route_file
+from sumo_networks.builtin.build import build_network, on_ramps
+from sumo_networks.builtin.demand import CAV_TRUCK_TYPE, CAV_TYPE, draw_departures, route_file
+from sumo_networks.builtin.rates import Rates, demand_rates
 from sumo_networks.cavs import CavRule
 from sumo_networks.errors import InputError
-from sumo_networks.programs import run_program
 from sumo_networks.ramps.detect import required_sites
 from sumo_networks.ramps.network import read_network
 from sumo_networks.ramps.site import MergeSite
-from sumo_networks.scenario import DEFAULT_DURATION_S, MAX_DURATION_S, Road, Scenario, SiteChoice
+from sumo_networks.scenario import DEFAULT_DURATION_S, Road, Scenario, SiteChoice
+from sumo_networks.settings import existing_file
+from sumo_networks.staging.period import Period, find_period
 from sumo_networks.staging.sumocfg import INPUT_OPTION, OUTPUT_FOLDER, Gatherer, input_path, read_options
-from sumo_networks.xml_files import add, is_true, to_bytes
+from sumo_networks.staging.trips import StatedTrip, stated_trip
+from sumo_networks.xml_files import add, elements, is_true, to_bytes
 
 CONFIG_FILE = "rampwise.sumocfg"
 ROUTE_FILE = "demand.rou.xml"
-TRIP_FILE = f"{OUTPUT_FOLDER}/rampwise-trips.xml"
+METERING_FILE = "rampwise.add.xml"
+EMISSION_FILE = f"{OUTPUT_FOLDER}/rampwise-emissions.xml"
 LOG_FILE = f"{OUTPUT_FOLDER}/rampwise-sumo.log"
-LANE_CHANGE_S = 3.0
-BUILT_IN_SITE = SiteChoice(declare=(RAMP_EDGE,))  # declared, so that a slow road counts too
+CRUISE_CONTROL_STEP_S = 0.1  # SUMO's ACC and CACC collide at longer steps
 
-# What a scenario may not decide for itself. None removes an option.
-OVERRIDES: dict[str, str | None] = {
-    # A collision is a real overlap, and it is counted rather than teleported away.
+# The built-in road's rules. A collision is a real overlap, and neither it nor a jam is teleported away.
+BUILT_IN_OPTIONS = {
+    "step-length": "0.5",
+    "lanechange.duration": "3.0",
     "collision.action": "warn",
     "collision.mingap-factor": "0",
     "collision.check-junctions": "true",
     "time-to-teleport": "-1",
-    # Delay includes the vehicles that never finished or never got in.
-    "max-depart-delay": "-1",
-    "device.tripinfo.probability": None,
-    "tripinfo-output.write-unfinished": "true",
-    "tripinfo-output.write-undeparted": "true",
+}
+# What belongs to the run and not to the scenario; none of it changes the traffic. None removes an option.
+OVERRIDES: dict[str, str | None] = {
+    "keep-after-arrival": "1",  # so that a vehicle can be asked how far it got
     # The terminal stays quiet; warnings and errors go to the run's log.
     "no-step-log": "true",
     "no-warnings": "true",
     "error-log": LOG_FILE,
     **dict.fromkeys(["verbose", "duration-log.statistics", "print-options"]),
     # The run's seed, folder and client are ours.
-    **dict.fromkeys(["random", "output-prefix", "output-suffix", "output.format", "remote-port", "num-clients"]),
+    **dict.fromkeys(
+        ["seed", "random", "output-prefix", "output-suffix", "output.format", "remote-port", "num-clients"]
+    ),
 }
 
 
@@ -63,8 +68,9 @@ class Stage:
     options: Mapping[str, str]
     overridden: Mapping[str, Mapping[str, str | None]]
     sites: tuple[MergeSite, ...]
-    begin_s: float
-    duration_s: float
+    period: Period
+    stated: Mapping[str, StatedTrip] = field(default_factory=dict, repr=False)
+    rates: Rates | None = field(default=None, repr=False)  # of the built-in road's demand
 
     @property
     def file_hashes(self) -> dict[str, str]:
@@ -73,7 +79,9 @@ class Stage:
     def write_inputs(self, folder: Path) -> None:
         folder.mkdir(parents=True, exist_ok=True)
         for name, data in self.files.items():
-            (folder / name).write_bytes(data)
+            if not (path := folder / name).exists() or path.read_bytes() != data:
+                path.unlink(missing_ok=True)  # an earlier study may share the file
+                path.write_bytes(data)
 
     def without_contents(self) -> "Stage":
         """A light copy for a worker that finds the inputs on disk."""
@@ -81,34 +89,39 @@ class Stage:
 
 
 def stage_scenario(scenario: Scenario, longest_step_s: float = math.inf) -> Stage:
-    """Gather and check a scenario's files and find its on-ramps. Writes nothing that lasts."""
-    gatherer = Gatherer()
+    """Gather a scenario's files and find its on-ramps. Writes nothing that lasts."""
+    gatherer, rates = Gatherer(), None
     given = read_options(scenario.sumocfg, scenario.sumo_options) if scenario.sumocfg or scenario.sumo_options else {}
     home = scenario.sumocfg.parent if scenario.sumocfg else Path()
     options = {name: gatherer.localize(name, value, home) for name, value in given.items()}
+    ours = dict(OVERRIDES)
     if scenario.sumocfg:
         sites = _users_sites(scenario.sumocfg, given, scenario.sites)
+        period = find_period(scenario, options, _begin_s(given, home), math.inf)
+        # SUMO spreads a flow without an end over the run's, so an end is moved only to make the run longer.
+        if 0 <= parseTime(options.get("end", "-1")) < period.end_s < math.inf:
+            ours["end"] = f"{period.end_s}"
     else:
-        options = {"step-length": "0.5", **options, "net-file": "road.net.xml"}
+        options = {**_built_in_options(scenario), **options}
         gatherer.shared["road.net.xml"] = build_network(scenario.road)
-        sites = _built_in_sites(scenario.road)
-    begin_s, duration_s = _period(scenario, options)
-    ours = {**OVERRIDES, "end": f"{begin_s + duration_s}", "tripinfo-output": options.get("tripinfo-output", TRIP_FILE)}
-    if not any(float(options.get(name, 0)) > 0 for name in ("lanechange.duration", "lateral-resolution")):
-        ours["lanechange.duration"] = f"{LANE_CHANGE_S}"  # otherwise a lane change is a jump
+        sites, rates = _built_in_sites(scenario.road, scenario.sites), demand_rates(scenario.road, scenario.traffic)
+        if scenario.traffic.counts:
+            gatherer.shared["counts.csv"] = scenario.traffic.counts.read_bytes()
+        period = find_period(scenario, options, _begin_s(given, home), rates.counted_s or DEFAULT_DURATION_S)
+        ours |= {"net-file": "road.net.xml", "end": None if scenario.drain else f"{period.end_s}"}
     if step_length_s(options) > longest_step_s:
         ours["step-length"] = f"{longest_step_s}"
+    if "save-state.prefix" not in options and {"save-state.times", "save-state.period"} & set(options):
+        ours["save-state.prefix"] = f"{OUTPUT_FOLDER}/state"
+    _refuse_overridden(scenario, ours)
     overridden = {
-        name: {"scenario": given.get(name), "used": value}
-        for name, value in {**options, **ours, "seed": "the run's seed"}.items()
-        if value != given.get(name) and not INPUT_OPTION.fullmatch(name)
+        name: {"scenario": given[name], "used": value}
+        for name, value in ours.items()
+        if given.get(name, value) != value
     }
     options = {name: value for name, value in {**options, **ours}.items() if value is not None}
-    stage = Stage("", gatherer.shared, gatherer.per_run, options, overridden, sites, begin_s, duration_s)
-    stage = replace(stage, digest=hashlib.sha256(repr(sorted(stage.file_hashes.items())).encode()).hexdigest()[:12])
-    if given:
-        _check_that_sumo_starts(stage, scenario)
-    return stage
+    stage = Stage("", gatherer.shared, gatherer.per_run, options, overridden, sites, period, gatherer.stated, rates)
+    return replace(stage, digest=hashlib.sha256(repr(sorted(stage.file_hashes.items())).encode()).hexdigest()[:12])
 
 
 def write_sumo_files(stage: Stage, scenario: Scenario, seed: int, folder: Path, inputs: str) -> Path:
@@ -120,10 +133,13 @@ def write_sumo_files(stage: Stage, scenario: Scenario, seed: int, folder: Path, 
     for name in filter(INPUT_OPTION.fullmatch, options):
         files = options[name].split(",")
         options[name] = ",".join(f"{inputs}/{file}" if file in stage.files else file for file in files)
-    if not scenario.sumocfg:
-        departures = draw_departures(scenario.road, scenario.traffic, stage.begin_s + stage.duration_s, seed)
-        (folder / ROUTE_FILE).write_bytes(route_file(scenario.traffic, departures))
+    if stage.rates:
+        departures = draw_departures(scenario.road, scenario.traffic, stage.rates, stage.period.end_s, seed)
+        (folder / ROUTE_FILE).write_bytes(route_file(scenario.road, scenario.traffic, departures))
         options["route-files"] = ",".join(filter(None, [ROUTE_FILE, options.get("route-files")]))
+    if METERING_FILE not in stage.run_files:  # a stored run that is staged again has it
+        (folder / METERING_FILE).write_bytes(_emission_meter(stage.period.begin_s + scenario.warmup_s))
+        options["additional-files"] = ",".join(filter(None, [options.get("additional-files"), METERING_FILE]))
     root = ET.Element("configuration")  # needs no schema: SUMO refuses an option it does not know
     for name, value in options.items():
         add(root, name, value=value)
@@ -144,7 +160,50 @@ def step_length_s(options: Mapping[str, str]) -> float:
 
 
 def cav_rule(scenario: Scenario, seed: int) -> CavRule:
-    return CavRule(scenario.traffic.cav_types if scenario.sumocfg else (CAV_TYPE,), scenario.traffic.cav_share, seed)
+    traffic = scenario.traffic
+    types = traffic.cav_types if scenario.sumocfg else (CAV_TYPE, CAV_TRUCK_TYPE)
+    return CavRule(types, traffic.cav_share, seed, traffic.cav_type)
+
+
+def stated_trips(stage: Stage, config: Path) -> Mapping[str, StatedTrip]:
+    stated = dict(stage.stated)
+    for element in elements(config.parent / ROUTE_FILE) if stage.rates else ():
+        stated |= stated_trip(element)
+    return stated
+
+
+def _emission_meter(begin_s: float) -> bytes:
+    root = ET.Element("additional")
+    meter = {"type": "emissions", "withInternal": True, "excludeEmpty": True, "writeAttributes": "fuel_abs CO2_abs"}
+    add(root, "edgeData", id="rampwise", file=EMISSION_FILE, begin=begin_s, **meter)
+    return to_bytes(root)
+
+
+def _built_in_options(scenario: Scenario) -> dict[str, str]:
+    traffic, options = scenario.traffic, dict(BUILT_IN_OPTIONS)
+    if {traffic.hdv.model, traffic.cav.model, traffic.truck.model} & {"ACC", "CACC"}:
+        options["step-length"] = f"{CRUISE_CONTROL_STEP_S}"
+    return options | ({"extrapolate-departpos": "true"} if traffic.enter_with_flow else {})
+
+
+def _refuse_overridden(scenario: Scenario, ours: Mapping[str, str | None]) -> None:
+    asked = read_options(None, scenario.sumo_options) if scenario.sumo_options else {}
+    for name, value in asked.items():
+        is_same = name == "end" and parseTime(value) == parseTime(ours.get(name) or "-1")
+        if ours.get(name, value) != value and not is_same:
+            why = {"seed": "give --seed or --first-seed", "end": "give --duration alone"}.get(
+                name, "it belongs to the run"
+            )
+            why = f"a chosen strategy needs {ours[name]} s or less" if name == "step-length" else why
+            raise InputError(f"sumo_options.{name} would be overridden; {why}")
+
+
+def _begin_s(options: Mapping[str, str], home: Path) -> float:
+    """Without a begin, SUMO starts at the time of the state that it loads."""
+    if "begin" not in options and "load-state" in options:
+        state = next(elements(existing_file(input_path(home, options["load-state"].split(",")[0]))))
+        return float(parseTime(state.get("time", "0")) - parseTime(options.get("load-state.offset", "0")))
+    return float(parseTime(options.get("begin", "0")))
 
 
 def _users_sites(config: Path, options: Mapping[str, str], choice: SiteChoice) -> tuple[MergeSite, ...]:
@@ -157,29 +216,14 @@ def _users_sites(config: Path, options: Mapping[str, str], choice: SiteChoice) -
 
 
 @cache
-def _built_in_sites(road: Road) -> tuple[MergeSite, ...]:
+def _built_in_sites(road: Road, choice: SiteChoice) -> tuple[MergeSite, ...]:
     """Surveyed from the network like any other."""
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder, "road.net.xml")
         path.write_bytes(build_network(road))
-        return required_sites(read_network(path), BUILT_IN_SITE, path)
+        return required_sites(read_network(path), built_in_choice(road, choice), Path("the built-in road"))
 
 
-def _period(scenario: Scenario, options: Mapping[str, str]) -> tuple[float, float]:
-    begin_s, end_s = parseTime(options.get("begin", "0")), parseTime(options.get("end", "-1"))
-    duration_s = scenario.duration_s or (end_s - begin_s if end_s > begin_s else DEFAULT_DURATION_S)
-    if duration_s > MAX_DURATION_S:
-        raise InputError(
-            f"the scenario lasts {duration_s:.0f} s, over the limit of {MAX_DURATION_S:.0f}; set --duration"
-        )
-    if duration_s <= scenario.warmup_s:
-        raise InputError(
-            f"the run's {duration_s:g} s end within the warm-up of {scenario.warmup_s:g} s; "
-            "raise --duration or lower warmup_s"
-        )
-    return float(begin_s), float(duration_s)
-
-
-def _check_that_sumo_starts(stage: Stage, scenario: Scenario) -> None:
-    with staged_run(stage, scenario, 0) as config:
-        run_program("sumo", ["-c", config.name, f"--end={stage.begin_s + 1}"], config.parent)
+def built_in_choice(road: Road, choice: SiteChoice) -> SiteChoice:
+    """Its ramps are declared, so that a slow road counts too."""
+    return choice.model_copy(update={"declare": (*on_ramps(road), *choice.declare)})

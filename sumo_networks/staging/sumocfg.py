@@ -1,15 +1,19 @@
 """A user's SUMO configuration, gathered into copies that cannot write beside the originals."""
 
+import os
 import re
 import xml.etree.ElementTree as ET
 from collections.abc import Mapping
 from pathlib import Path, PureWindowsPath
 from urllib.parse import unquote
 
+from lxml import etree
+
 from sumo_networks.errors import InputError
 from sumo_networks.programs import run_program
 from sumo_networks.settings import existing_file
-from sumo_networks.xml_files import open_xml, read_xml, to_bytes
+from sumo_networks.staging.trips import StatedTrip, stated_trip
+from sumo_networks.xml_files import Element, elements, read_xml
 
 MAX_INPUT_BYTES = 2_000_000_000
 MAX_INCLUDE_DEPTH = 20
@@ -23,7 +27,9 @@ OUTPUT_OPTION = re.compile(
 NOWHERE = {"NUL", "nul", "/dev/null"}
 # In these elements "file" is read; everywhere else it is written.
 ELEMENTS_THAT_READ = {"calibrator", "rerouter", "variableSpeedSign"}
-NAMES_A_FILE = re.compile(rb"""\b(file|output|dest|href)\s*=|\bkey\s*=\s*["'][\w.]*file["']""")
+FILE_ATTRIBUTES = ("file", "output", "dest", "href", "edgesFile")
+OUTPUT_PARAMS = {"device.ssm.file", "device.toc.file"}
+VARIABLE = re.compile(r"\$\{(.+?)\}")
 
 
 def read_options(config: Path | None, extra: Mapping[str, str | bool]) -> dict[str, str]:
@@ -38,12 +44,19 @@ def read_options(config: Path | None, extra: Mapping[str, str | bool]) -> dict[s
     saved = run_program("sumo", [*arguments, "--save-configuration=stdout"], config.parent if config else Path())
     sections = ET.fromstring(saved[saved.index("<sumoConfiguration") :])
     return {
-        option.tag: option.attrib["value"] for section in sections if section.tag != "gui_only" for option in section
+        option.tag: _expanded(option.attrib["value"])
+        for section in sections
+        if section.tag != "gui_only"
+        for option in section
     }
 
 
 def input_path(folder: Path, value: str) -> Path:
-    return folder / unquote(value.strip())  # SUMO reads %20 as a space
+    return folder / Path(unquote(_expanded(value).strip())).expanduser()  # SUMO reads %20 as a space
+
+
+def _expanded(value: str) -> str:
+    return VARIABLE.sub(lambda variable: os.environ.get(variable[1], ""), value)
 
 
 class Gatherer:
@@ -56,6 +69,7 @@ class Gatherer:
     def __init__(self) -> None:
         self.shared: dict[str, bytes] = {}
         self.per_run: dict[str, bytes] = {}
+        self.stated: dict[str, StatedTrip] = {}  # by vehicle or flow
         self._names: dict[Path, str] = {}
 
     def localize(self, option: str, value: str, folder: Path) -> str:
@@ -66,12 +80,12 @@ class Gatherer:
             return ",".join(self._input(input_path(folder, path), scan) for path in paths)
         if OUTPUT_OPTION.fullmatch(option):
             return ",".join(self._output(folder, path) for path in paths)
-        return value
+        return str(input_path(folder, value).resolve()) if option == "phemlight-path" else value
 
     def _input(self, path: Path, scan: bool) -> str:
         if existing_file(path).stat().st_size > MAX_INPUT_BYTES:
             raise InputError(f"{path} is over the limit of {MAX_INPUT_BYTES / 1e9:.0f} GB for an input")
-        if scan and _names_files(path):
+        if scan and self._scan(path):
             return self._rewritten(path, depth=0)
         name = self._name(path)
         self.shared[name] = path.read_bytes()
@@ -82,17 +96,27 @@ class Gatherer:
             raise InputError(f"{path} includes itself")
         root = read_xml(path)
         for element in root.iter():
-            keys = [key for key in ("file", "output", "dest", "href") if element.get(key)]
-            if element.tag == "param" and element.get("key", "").endswith("file") and element.get("value"):
-                keys = ["value"]
-            for key in keys:
-                if key == "href" or (key == "file" and element.tag in ELEMENTS_THAT_READ):
-                    element.set(key, self._rewritten(path.parent / element.attrib[key], depth + 1))
+            self.stated |= stated_trip(element)
+            for key in _file_attributes(element):
+                named = input_path(path.parent, element.get(key))
+                if key == "edgesFile":
+                    self.per_run[self._name(named)] = existing_file(named).read_bytes()
+                    element.set(key, self._name(named))
+                elif key == "href" or (key == "file" and element.tag in ELEMENTS_THAT_READ):
+                    element.set(key, self._rewritten(named, depth + 1))
                 else:
-                    element.set(key, self._output(path.parent, element.attrib[key]))
+                    element.set(key, self._output(path.parent, element.get(key)))
         name = self._name(path).removesuffix(".gz")
-        self.per_run[name] = to_bytes(root)
+        self.per_run[name] = etree.tostring(root, encoding="utf-8", xml_declaration=True)
         return name
+
+    def _scan(self, path: Path) -> bool:
+        """Note the file's trips; True as soon as it turns out to name other files."""
+        for element in elements(path):
+            if _file_attributes(element):
+                return True
+            self.stated |= stated_trip(element)
+        return False
 
     def _output(self, folder: Path, path: str) -> str:
         return "NUL" if path in NOWHERE else f"{OUTPUT_FOLDER}/{self._name(folder / path)}"
@@ -107,6 +131,8 @@ class Gatherer:
         return self._names[path]
 
 
-def _names_files(path: Path) -> bool:
-    with open_xml(path) as stream:
-        return bool(NAMES_A_FILE.search(stream.read()))
+def _file_attributes(element: Element) -> list[str]:
+    if element.tag == "param":
+        of_detectors = element.get("key") == "file" and element.getparent().tag == "tlLogic"
+        return ["value"] if (of_detectors or element.get("key") in OUTPUT_PARAMS) and element.get("value") else []
+    return [key for key in FILE_ATTRIBUTES if element.get(key)]

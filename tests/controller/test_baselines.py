@@ -7,10 +7,9 @@ import pytest
 from controller.baselines.alinea import AlineaSettings, next_rate_vph
 from controller.baselines.fifo import Fifo, FifoSettings
 from controller.baselines.speed_matching import MatchingSettings, SpeedMatching
-from experiments import Study, load_settings
-from experiments.planning.plan import plan_arms
+from experiments import Study, load_settings, run_study
+from experiments.report.findings import cautions
 from experiments.storage import run_files
-from sumo_networks import InputError
 from tests.networks import freeway, with_traffic
 from tests.support import built_in_site, drive, make_frame, placed, simulate
 
@@ -42,7 +41,7 @@ def test_fifo_passes_the_merge_point_in_order_of_entry_and_a_headway_apart(tmp_p
     scenario = placed(
         tmp_path, [("merger", "cav", RAMP, 0, 10, 16.6), ("through", "cav", MAINLINE, 0, position_m - 20, 33.3)]
     )
-    tracks = drive(tmp_path, scenario, lambda site: Fifo(site, FifoSettings(), None))[1].scorer.tracks.to_table()
+    tracks = drive(tmp_path, scenario, (Fifo, FifoSettings()))[1].scorer.tracks.to_table()
     passed_s = pd.Series(
         {name: np.interp(120, own["x"], own["time"]) for name, own in tracks.groupby("vehicle", observed=True)}
     )
@@ -78,6 +77,10 @@ def test_alinea_releases_its_rate_unless_the_queue_overrides_it(tmp_path):
     assert released_vph[0] == pytest.approx(400, rel=0.06) and released_vph[1] > 600
 
 
-def test_alinea_without_a_signal_is_refused(tmp_path):
-    with pytest.raises(InputError, match="needs a traffic light"):
-        plan_arms(Study(scenario=load_settings(with_traffic(freeway(tmp_path, "parallel"))), strategies=("alinea",)))
+def test_without_a_meter_alinea_says_so_and_touches_nothing(tmp_path, in_this_process):
+    net = freeway(tmp_path, "direct", options=["--tls.set=n1"])  # a light for two streams that conflict
+    settings = load_settings(with_traffic(net), {"duration_s": 200, "warmup_s": 0})
+    study = Study(scenario=settings, strategies=("noncooperative", "alinea"), seeds=1)
+    results = run_study(study, tmp_path / "out", report=False)
+    assert "alinea has no meter at site ramp: the light at junction n1 also serves" in cautions(results)[-1]
+    assert results.verdicts["reason"][1] == "it changes nothing"

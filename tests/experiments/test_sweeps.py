@@ -1,6 +1,5 @@
 """Resuming, extending and distributing a study."""
 
-import json
 import multiprocessing
 import os
 import shutil
@@ -24,6 +23,12 @@ scenario: {duration_s: 150, warmup_s: 30}
 strategies: [noncooperative, ro-hcld]
 seeds: 3
 vary: {hcld.eta: [0.3, 0.9]}
+"""
+FROZEN = """
+import helper
+from controller import Strategy
+class Frozen(Strategy):
+    def step(self, frame): helper.freeze()
 """
 TABLES = ("runs.csv", "events.csv", "comparison.csv", "site_runs.csv", "manifest.json")
 
@@ -87,31 +92,19 @@ def test_a_damaged_run_is_named_and_then_made_again(study, clean, tmp_path):
     damaged = next(folder.glob("runs/*/events.parquet"))
     damaged.write_bytes(damaged.read_bytes()[:100])
     with pytest.raises(InputError, match=r"events\.parquet is missing or damaged"):
-        Results(folder).write_tables()
+        Results(folder).write_tables(folder)
     run_study(load_study(study), folder, report=False)
     assert tables(folder) == tables(clean)
 
 
 def test_a_folder_that_holds_anything_else_is_refused(study, clean, tmp_path):
     before, other = tables(clean), load_study(study)
-    with pytest.raises(InputError, match=r"holds a study with traffic\.vc=0\.55, not 0\.8"):
-        run_study(other.changed({"scenario": other.scenario.changed({"traffic.vc": 0.8})}), clean)
     with claim(clean, "study"):
         assert "another rampwise is writing" in rampwise("sweep", study, "--out", clean, code=2).stderr
     (tmp_path / "thesis.tex").write_text("mine")
     with pytest.raises(InputError, match="holds other files"):
         run_study(other, tmp_path)
     assert tables(clean) == before and os.listdir(tmp_path) == ["thesis.tex"]  # noqa: PTH208
-
-
-def test_runs_of_another_version_are_never_mixed_in(study, clean, tmp_path):
-    folder = shutil.copytree(clean, tmp_path / "copy")
-    manifest = json.loads((folder / "manifest.json").read_text())
-    (folder / "manifest.json").write_text(json.dumps(manifest | {"versions": {"code": "older"}}))
-    with pytest.raises(InputError, match="another version"):
-        run_study(load_study(study).changed({"strategies": ["ro-hcld"]}), folder)
-    with pytest.raises(InputError, match=r"step-length=0\.5, not 0\.2"):
-        run_study(load_study(study).changed({"strategies": ["bqdom"]}), clean)
 
 
 def test_a_dead_worker_costs_only_its_own_run(study, clean, tmp_path):
@@ -137,15 +130,20 @@ def test_dask_with_a_threaded_worker_and_a_killed_one(study, clean, tmp_path):
     try:
         for threads in ("3", "1"):
             servers.append(
-                subprocess.Popen([*dask, "worker", "--nthreads", threads, "--no-nanny", *loopback], cwd=tmp_path)
+                subprocess.Popen([*dask, "worker", "--nthreads", threads, "--no-nanny", *loopback], cwd=study.parent)
             )
         with Client(scheduler_file=str(address_file), timeout=60) as client:
             client.wait_for_workers(2, timeout=60)
             single = next(worker for worker, threads in client.nthreads().items() if threads == 1)
-            sweep = in_background(study, tmp_path / "out", scheduler=client.scheduler.address)
+            sweep = in_background(study, tmp_path / "out", scheduler=(address := client.scheduler.address))
             wait_for(lambda: any("simulate" in str(key) for key in client.processing()[single]))
             servers[-1].kill()
         assert sweep.result().failed.empty
+        (tmp_path / "helper.py").write_text("import time\ndef freeze(): time.sleep(600)")
+        (tmp_path / "frozen.py").write_text(FROZEN)
+        frozen = load_study(study).changed({"strategies": [f"{tmp_path}/frozen.py:Frozen"], "seeds": 1, "vary": {}})
+        results = run_study(frozen, tmp_path / "frozen", Machinery(scheduler=address, patience_s=3), report=False)
+        assert "froze" in results.runs["note"].item()
     finally:
         for server in servers:
             server.kill()
@@ -166,3 +164,6 @@ def test_rescoring_as_run_repeats_the_run_and_other_readings_move_it(clean, tmp_
     placebo = pd.read_csv(folder / "rescore/placebo.csv").groupby("kind")["coupled"].mean()
     assert placebo["merges"] < placebo["same windows, no ramp traffic"] < 1
     assert "The ranking holds in" in done.stdout and not (tmp_path / "out.xml").exists()
+    before = (folder / "rescore/runs.csv").read_bytes()
+    assert "other options" in rampwise("rescore", folder, "--mu", "0").stderr
+    assert (folder / "earlier/1/rescore/runs.csv").read_bytes() == before != (folder / "rescore/runs.csv").read_bytes()

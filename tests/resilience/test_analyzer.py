@@ -10,7 +10,7 @@ from resilience import INDICATORS, IndexSettings, analyze
 from resilience.index.placebo import quiet_places, score_places
 from resilience.readers.plain import read_layout
 from sumo_networks import Layout
-from tests.support import DATA, LAYOUT, dip, merge_table, needs_data
+from tests.support import DATA, LAYOUT, dip, measure, merge_table, needs_data
 
 DIP = [1, 0.95, 0.95**0.5, 1, 0.9]
 
@@ -83,9 +83,24 @@ def test_changing_back_and_forth_is_one_merge_and_drifting_is_none():
 def test_ordinary_outcomes():
     table = merge_table(lambda time: np.interp(time, [30, 32, 40, 41], [20, 12, 12, 8]))  # -4 m/s2, twice
     stopped = table[table["vehicle"] == "merger"].assign(vehicle="stopped", x=715.0, y=-3.75, speed=0.0)
-    exposure = analyze(pd.concat([table, stopped]), LAYOUT).exposure
-    assert exposure.hard_brakes == {("follower0", 61), ("follower0", 81)}
-    assert (exposure.stuck, exposure.passed) == ({"stopped"}, 3)
+    outcomes = measure(pd.concat([table, stopped]))
+    assert (outcomes["hard_brakes"], outcomes["stuck"], outcomes["throughput_vph"]) == (2, 1, 3 * 60)
+
+
+@pytest.mark.parametrize("mu", [0, 0.5, 1])
+def test_slowing_the_target_lane_toward_a_standstill_never_raises_the_index(mu):
+    def behind(speed_mps):
+        table = merge_table(followers=0)
+        time = table["time"]
+        queue = [
+            table.assign(vehicle=f"q{place}", x=500 - 40 * place + speed_mps * (time - 28.5), y=0) for place in range(3)
+        ]
+        creep = np.where(time % 4 < 2, speed_mps, speed_mps + 0.2 * (speed_mps < 1))
+        return only_event(pd.concat([table, *(car.assign(speed=creep) for car in queue)]), mu=mu)
+
+    merges = [behind(speed_mps) for speed_mps in (20, 10, 5, 0.5, 0)]
+    assert [merge["coupled"] for merge in merges] == pytest.approx([1, 1, 0.5, 0.06, 0.01], abs=0.01)
+    assert [merge["jammed"] for merge in merges] == [0, 0, 1, 1, 1]
 
 
 def test_the_placebo_keeps_clear_of_merges_and_scores_like_them():

@@ -1,16 +1,21 @@
 """Runs on a Dask cluster. Inputs and results travel as bytes, so no file system need be shared."""
 
+import multiprocessing
 import pickle
+import threading
 import uuid
 from collections.abc import Iterator
 from concurrent.futures import Future
 from contextlib import contextmanager
 from dataclasses import replace
+from functools import cache
 from pathlib import Path
 from typing import Any
 
 from experiments.planning.versions import versions
-from experiments.running.run import Job, execute, scratch_run
+from experiments.running.dispatch import dispatch
+from experiments.running.executors.local import LocalExecutor, start_pool
+from experiments.running.run import Job, scratch_run
 from experiments.storage import run_files
 from sumo_networks import InputError
 
@@ -59,15 +64,21 @@ def cluster_executor(address: str) -> Iterator[ClusterExecutor]:
 
 
 def simulate(pickled_job: bytes, pickled_inputs: bytes) -> dict[str, bytes]:
-    """On a worker: lay out a small result folder, make the run, and return its files.
-
-    Threads of one worker take turns at libsumo, which holds a single simulation per process.
-    """
+    """On a worker: lay out a small result folder, make the run, and return its files."""
     job: Job = pickle.loads(pickled_job)
-    stage = replace(job.recipe.stage, files=pickle.loads(pickled_inputs))
-    with scratch_run(stage) as folder:
-        if job.recipe.versions == versions():
-            execute(job, folder)
+    recipe = job.recipe
+    with scratch_run(replace(recipe.stage, files=pickle.loads(pickled_inputs))) as folder:
+        if recipe.versions != versions():
+            run_files.write_failure(folder, f"the worker has {versions()}, but the study needs {recipe.versions}")
+        elif not recipe.strategy.is_current():
+            run_files.write_failure(folder, f"the worker has another version of {recipe.strategy.name}")
         else:
-            run_files.write_failure(folder, f"the worker has {versions()}, but the study needs {job.recipe.versions}")
+            dispatch(_own_process(threading.get_ident()), iter([(job, folder)]), lambda *_: None)
         return {path.relative_to(folder).as_posix(): path.read_bytes() for path in folder.rglob("*") if path.is_file()}
+
+
+@cache
+def _own_process(thread: int) -> LocalExecutor:
+    """One for each thread of a Dask worker: a frozen run can be ended only in a process of its own."""
+    multiprocessing.current_process().daemon = False  # as Dask starts it, it may have no children
+    return LocalExecutor(start_pool(1), 1)

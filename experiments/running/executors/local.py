@@ -25,9 +25,13 @@ def available_cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
+def start_pool(workers: int) -> ProcessPool:
+    return ProcessPool(workers, initializer=_prepare_worker, context=multiprocessing.get_context("spawn"))
+
+
 @contextmanager
 def worker_pool(workers: int) -> Iterator[ProcessPool]:
-    pool = ProcessPool(workers, initializer=_prepare_worker, context=multiprocessing.get_context("spawn"))
+    pool = start_pool(workers)
     try:
         yield pool
     finally:

@@ -1,0 +1,104 @@
+"""The road as a vehicle alone would find it. No command reaches what is read here."""
+
+from bisect import bisect_right
+from collections.abc import Sequence
+from functools import cache
+from itertools import pairwise
+from typing import NamedTuple
+
+import numpy as np
+
+from controller.sumo.connection import Sumo
+from resilience.trips import STRETCH, free_times
+from sumo_networks.numerics import Records
+
+STOP_REACHED_M = 0.5  # SUMO halts a little before a stop's end
+
+
+class Stop(NamedTuple):
+    edge: str
+    position_m: float
+    duration_s: float
+    until_s: float
+
+
+class Plan(NamedTuple):
+    """A trip as it was meant when it began."""
+
+    route: tuple[str, ...]
+    start_m: float
+    due_s: float
+    first_speed_mps: float  # NaN: its free speed
+    driver: tuple[float, float, float, float]  # speed factor, top speed, acceleration, deceleration
+    stops: Sequence[Stop]
+
+
+class FreeFlow:
+    def __init__(self, sumo: Sumo) -> None:
+        self._sumo = sumo
+        self._stretches = cache(self._read_route)
+        self._junction = cache(self._read_junction)
+        self._edge = cache(self._read_edge)
+        signed = [lane for sign in sumo.variablespeedsign.getIDList() for lane in sumo.variablespeedsign.getLanes(sign)]
+        edges = {*map(sumo.lane.getEdgeID, signed), *map(sumo.calibrator.getEdgeID, sumo.calibrator.getIDList())}
+        # The scenario's own signs and calibrators: when each such edge's limit changed, and to what.
+        self._limits: dict[str, list[tuple[float, float]]] = {edge: [] for edge in edges}
+
+    def note_limits(self, time_s: float) -> None:
+        for edge, changes in self._limits.items():
+            if (limit_mps := self._read_edge(edge)[1]) != (changes[-1][1] if changes else None):
+                changes.append((time_s, limit_mps))
+
+    def length_m(self, route: tuple[str, ...]) -> float:
+        return float(self._stretches(route)[1]["length"].sum())
+
+    def time_s(self, plan: Plan, distance_m: float) -> float:
+        """What the first `distance_m` of the trip would take."""
+        edges, stretches = self._stretches(plan.route)
+        if plan.stops:
+            edges, stretches = _with_stops(edges, stretches, plan.stops)
+        trip = (plan.start_m, distance_m, plan.due_s, plan.first_speed_mps, plan.driver)
+        if signed := [at for at, edge in enumerate(edges) if edge in self._limits] if self._limits else []:
+            stretches = stretches.copy()
+            for at in signed:  # under the limit that holds when it would get there
+                changes, there_s = self._limits[edges[at]], free_times(stretches, *trip)[at - 1] if at else plan.due_s
+                stretches["limit"][at] = changes[max(0, bisect_right(changes, (there_s, np.inf)) - 1)][1]
+        return float(free_times(stretches, *trip)[-1] - plan.due_s)
+
+    def _read_route(self, route: tuple[str, ...]) -> tuple[list[str], Records]:
+        edges = [route[0]]
+        for source, target in pairwise(route):
+            edges += [*self._junction(source, target), target]
+        return edges, np.array([(*self._edge(edge), 0, -np.inf) for edge in edges], STRETCH)
+
+    def _read_junction(self, source: str, target: str) -> list[str]:
+        """The internal edges between two others."""
+        lane, edges, lanes = self._sumo.lane, [], self._lanes(source)
+        while vias := [
+            via for own in lanes for to, _, _, _, via, *_ in lane.getLinks(own) if via and lane.getEdgeID(to) == target
+        ]:
+            edges.append(lane.getEdgeID(vias[0]))
+            lanes = vias[:1]
+        return edges
+
+    def _read_edge(self, edge: str) -> tuple[float, float]:
+        lanes = self._lanes(edge)
+        return self._sumo.lane.getLength(lanes[0]), max(map(self._sumo.lane.getMaxSpeed, lanes))
+
+    def _lanes(self, edge: str) -> list[str]:
+        return [f"{edge}_{index}" for index in range(self._sumo.edge.getLaneNumber(edge))]
+
+
+def _with_stops(edges: list[str], stretches: Records, stops: Sequence[Stop]) -> tuple[list[str], Records]:
+    names, rows, waiting = [], [], list(stops)
+    for edge, (length_m, limit_mps, *no_wait) in zip(edges, stretches.tolist(), strict=True):
+        passed_m = 0.0
+        while waiting and waiting[0].edge == edge:
+            stop = waiting.pop(0)
+            at_m = max(passed_m, stop.position_m - STOP_REACHED_M)
+            names += [edge, ""]
+            rows += [(at_m - passed_m, limit_mps, *no_wait), (0, 0, max(0, stop.duration_s), stop.until_s)]
+            passed_m = at_m
+        names.append(edge)
+        rows.append((length_m - passed_m, limit_mps, *no_wait))
+    return names, np.array(rows, STRETCH)

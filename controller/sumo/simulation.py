@@ -1,0 +1,182 @@
+"""A simulation that its caller steps: advance to the next decision, look, apply, and at last finish."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+
+import pandas as pd
+
+from controller.frame import Frame
+from controller.roadside import RoadsideSettings, SignBoard
+from controller.strategy import Decision
+from controller.sumo.actuator import Actuator, Receipt, Source
+from controller.sumo.connection import Sumo
+from controller.sumo.observer import Observer, Snapshot
+from controller.sumo.signal import SignalHead
+from controller.sumo.trip_log import TripLog
+from controller.sumo.view import View
+from resilience.lane_samples import LaneSamples
+from resilience.tracks import STEP_S
+from sumo_networks import InputError, MergeSite
+from sumo_networks.cavs import CavRule
+from sumo_networks.staging.period import Period
+from sumo_networks.staging.trips import StatedTrip
+
+GRID_MS = round(STEP_S * 1000)
+
+
+@dataclass(frozen=True)
+class Setup:
+    """What SUMO does not know of a run."""
+
+    sites: Sequence[MergeSite]
+    cavs: CavRule
+    period: Period
+    warmup_s: float = 0.0
+    stated: Mapping[str, StatedTrip] = field(default_factory=dict)
+    closed_ramps: Sequence[str] = ()
+    roadside: RoadsideSettings = field(default_factory=RoadsideSettings)
+    is_guest: bool = False  # one of several clients: it subscribes to nothing, and cannot follow trips
+    records: bool = True
+
+
+@dataclass(frozen=True)
+class Recording:
+    samples: LaneSamples
+    trips: pd.DataFrame | None
+    receipts: list[Receipt]
+    counts: dict[str, float]
+    vehicle_types: set[str]
+
+
+class Simulation:
+    """Times are labeled as in SUMO's own outputs, by the step just made."""
+
+    def __init__(self, sumo: Sumo, setup: Setup, interval_s: float = STEP_S) -> None:
+        self.sumo, self.setup = sumo, setup
+        self.observer = Observer(sumo, setup.sites, setup.cavs, subscribe=not setup.is_guest)
+        self._step_ms = round(self.observer.physics.step_s * 1000)
+        self._interval_ms = max(1, int(interval_s * 1000 / self._step_ms + 1e-6)) * self._step_ms
+        self._begin_ms = self._next_ms = round(sumo.simulation.getTime() * 1000)
+        self.actuator = Actuator(sumo, self.observer, self._interval_ms / 1000)
+        self.before_step: list[Callable[[Simulation], None]] = []
+        self._heads = {site.name: SignalHead(sumo, site.signal) for site in setup.sites if site.signal}
+        self._boards: dict[tuple[View, str], SignBoard] = {}
+        self._views: list[View] = []
+        self._now: Snapshot | None = None
+        self._collided: set[frozenset[str]] = set()
+        self._teleports = 0
+        self._log = None if setup.is_guest or not setup.records else TripLog(sumo, self.observer.fleet, setup.stated)
+        self._trips: pd.DataFrame | None = None
+        if (new_type := setup.cavs.new_type) and new_type not in (types := sumo.vehicletype.getIDList()):
+            raise InputError(f"traffic.cav_type: no type {new_type!r}; the types are {', '.join(types)}")
+        self._meet(sumo.vehicle.getLoadedIDList(), sumo.vehicle.getIDList(), ())  # a saved state starts with traffic
+
+    @property
+    def time_s(self) -> float:
+        """SUMO's clock, which is one step past the last frame's time."""
+        return self._next_ms / 1000
+
+    def view(self, interval_s: float, approach_m: float = 0.0, one_master: bool = True, loops: bool = False) -> View:
+        """For one who decides every `interval_s`, in whole intervals of the simulation."""
+        every = max(1, int(interval_s * 1000 / self._interval_ms + 1e-6))
+        physics = replace(self.observer.physics, interval_s=every * self._interval_ms / 1000)
+        sites = [site.reaching(approach_m) for site in self.setup.sites]
+        self._views.append(View(self.observer, sites, physics, one_master, self.setup.roadside.loop_spacing_m * loops))
+        return self._views[-1]
+
+    def advance(self) -> bool:
+        """Carry out what was applied, and step to the next decision. False once the run is over."""
+        if self._now and self._views:
+            self.actuator.apply(self._now)
+            for head in self._heads.values():
+                head.show(self._now.time_s)
+        while not self._is_over():
+            for listener in self.before_step:
+                listener(self)
+            if self._step():
+                return True
+        return False
+
+    def frames(self, view: View) -> list[Frame]:
+        """One per site; none if the view's next decision is not due yet."""
+        elapsed_ms = self._next_ms - self._step_ms - self._begin_ms
+        return view.frames(self._now) if self._now and elapsed_ms % round(view.physics.interval_s * 1000) == 0 else []
+
+    def apply(self, view: View, site: MergeSite, truth: Frame, decision: Decision) -> None:
+        """`truth` is the site's frame as `frames` gave it."""
+        rank, interval_s = self._views.index(view), view.physics.interval_s
+        if decision.signal and site.name in self._heads:
+            self._heads[site.name].order = decision.signal
+        if decision.commands:
+            source = Source(rank, "" if view.one_master else site.name)
+            commandable = set(truth.ids[truth.commandable].tolist())
+            self.actuator.accept(source, site, interval_s, decision.commands, commandable, truth.time_s)
+        if decision.signs and (view, site.name) not in self._boards:
+            self._boards[view, site.name] = SignBoard(self.setup.roadside.sign_compliance, self.setup.cavs.seed)
+        if board := self._boards.get((view, site.name)):
+            commands = board.commands(decision.signs, truth)
+            self.actuator.accept(Source(rank, site.name, True), site, interval_s, commands, None, truth.time_s)
+
+    def finish(self) -> None:
+        """Give every vehicle and signal back."""
+        self.actuator.release_all()
+        for head in self._heads.values():
+            head.release()
+        if self._log and self._trips is None:
+            self._trips = self._log.close((self._next_ms - self._step_ms) / 1000)
+
+    def recording(self) -> Recording:
+        """Needs no SUMO, so it also serves after SUMO has gone."""
+        fleet = self.observer.fleet
+        counts = {"collisions": len(self._collided), "teleports": self._teleports, "vehicles": len(fleet.at_sites)}
+        more = {"achieved_cav_share": fleet.traits["is_cav"][fleet.at_sites].mean()} if fleet.at_sites else {}
+        more |= {"driven_m": self._log.driven_m} if self._log else {}
+        return Recording(self.observer.samples(), self._trips, self.actuator.receipts, {**counts, **more}, fleet.types)
+
+    def _is_over(self) -> bool:
+        period = self.setup.period
+        may_stop = period.stops_if_empty(self.time_s) and self._now and (self.observer.fleet or not self.setup.is_guest)
+        return self.time_s >= period.last_s or bool(may_stop and not self.sumo.simulation.getMinExpectedNumber())
+
+    def _step(self) -> bool:
+        """True if a decision is due."""
+        simulation, now_ms = self.sumo.simulation, self._next_ms
+        if self._log and 0 <= now_ms - self._begin_ms - 1000 * self.setup.warmup_s < self._step_ms:
+            self._log.start_odometer()
+        self.sumo.simulationStep()
+        departed, arrived = simulation.getDepartedIDList(), simulation.getArrivedIDList()
+        if teleporting := simulation.getStartingTeleportIDList():
+            self._teleports += len(teleporting)
+            if self._log:
+                self._log.note_teleports(teleporting)
+        self._meet(simulation.getLoadedIDList(), departed, arrived)
+        if simulation.getCollidingVehiclesNumber():  # one collision is reported for as long as it lasts
+            self._collided |= {frozenset([hit.collider, hit.victim]) for hit in simulation.getCollisions()}
+        self.actuator.forget(arrived)
+        self._next_ms += self._step_ms
+        decides = (now_ms - self._begin_ms) % self._interval_ms == 0
+        beside_grid = min(now_ms % GRID_MS, -now_ms % GRID_MS) < self._step_ms  # enough to interpolate
+        records = self.setup.records and (bool(departed) or beside_grid or self._now is None)
+        if decides or records:
+            now = self.observer.observe(now_ms / 1000, records)
+        if decides:
+            self._now = now
+            self.actuator.review(now)
+        else:
+            self.actuator.glide(now_ms / 1000)
+        return decides
+
+    def _meet(self, loaded: Sequence[str], departed: Sequence[str], arrived: Sequence[str]) -> None:
+        vehicle, cavs, fleet = self.sumo.vehicle, self.setup.cavs, self.observer.fleet
+        if cavs.new_type and (chosen := [name for name in loaded if cavs(name, "")]):
+            for name in sorted(set(chosen).intersection(vehicle.getLoadedIDList())):
+                vehicle.setType(name, cavs.new_type)
+        for name in departed:
+            fleet.add(name)  # now, since it may be gone before it reaches a site
+        if self._log:
+            self._log.note(self.time_s, loaded, departed, arrived)
+        for name in departed if self.setup.closed_ramps else ():
+            if name not in arrived and not set(self.setup.closed_ramps).isdisjoint(vehicle.getRoute(name)):
+                vehicle.remove(name)
+                if self._log:
+                    self._log.ignore(name)

@@ -1,0 +1,54 @@
+"""The same moment in sumo-gui. The run is made again, since equal inputs give equal traffic."""
+
+import time
+from contextlib import ExitStack
+from dataclasses import replace
+
+from controller.errors import SimulationError
+from controller.registry import BUILT_IN
+from controller.sumo.connection import require_display
+from controller.sumo.gui import Painter, follow, open_window
+from controller.sumo.pilot import drive
+from controller.sumo.simulation import Simulation
+from experiments.planning.plan import plan_arms
+from experiments.planning.study import Study
+from experiments.replay.merge import Merge
+from experiments.running.run import setup_for, start
+from experiments.scoring.results import Results
+from sumo_networks import InputError
+from sumo_networks.staging.stage import staged_run
+
+
+def watch(results: Results, merge: Merge, named: bool, speed: float) -> None:
+    """`named` says that the user typed the strategy's name: a result folder alone never makes a plug-in run."""
+    require_display()
+    run, (start_s, end_s) = merge.run, merge.period_s
+    if not set(run.strategy.split("+")) <= set(BUILT_IN) and not named:
+        raise InputError(f"--gui runs the strategy again; if you trust it, add --strategy {run.strategy}")
+    settings = results.settings(run.cell)
+    arm = plan_arms(Study(scenario=settings, strategies=(run.strategy,)), results.step_s(run.cell))[0]
+    if arm.entry(run.seed)["folder"] != run.folder.name:
+        raise InputError("this run came from attach, other input files or another version, so --gui cannot repeat it")
+    stage = arm.recipe.stage
+    site = next(site for site in stage.sites if site.name == merge.event["site"])
+    period = replace(stage.period, end_s=min(end_s, stage.period.last_s), drain_s=0)
+    simulation = None
+    try:
+        with (
+            staged_run(stage, settings, run.seed) as config,
+            open_window(config, site, 0) as sumo,
+            ExitStack() as stack,
+        ):
+
+            def pace(simulation: Simulation) -> None:
+                if simulation.time_s > start_s:
+                    follow(sumo, merge.event["vehicle"])
+                    time.sleep(simulation.observer.physics.step_s / speed)
+
+            setup = replace(setup_for(settings, stage, run.seed), period=period, records=False)
+            simulation, pilots = start(stack, arm.recipe.strategy, settings, sumo, setup)
+            simulation.before_step += [Painter(sumo), pace]
+            drive(simulation, pilots)
+    except SimulationError:
+        if simulation is None:  # once it has begun, this only means that the window was closed
+            raise

@@ -1,0 +1,58 @@
+"""Capacity before and after a breakdown, and how long congestion lasts. A run gives its most congested site's."""
+
+import numpy as np
+
+from resilience.congestion import most_congested
+from resilience.metrics import Evidence, Metric, Topic
+from resilience.speed_grid import CELL_S
+
+FLOW = "veh/h/lane"
+
+
+@Metric(
+    "breakdown_flow_vphpl",
+    "Flow before breakdown",
+    FLOW,
+    "higher",
+    "The highest five-minute flow past the merge before it breaks down.",
+    Topic.CONGESTION,
+    0,
+)
+def breakdown_flow(found: Evidence) -> float | None:
+    return most_congested(found).breakdown_flow_vphpl
+
+
+@Metric(
+    "discharge_vphpl", "Discharge", FLOW, "higher", "The flow past it while it is broken down.", Topic.CONGESTION, 0
+)
+def discharge(found: Evidence) -> float | None:
+    return most_congested(found).discharge_vphpl
+
+
+@Metric(
+    "congested_s",
+    "Congested time",
+    "s",
+    "lower",
+    "How long traffic just before the merge is a quarter or more under its free speed.",
+    Topic.CONGESTION,
+    0,
+)
+def congested(found: Evidence) -> float:
+    return float(most_congested(found).congested.sum() * CELL_S)
+
+
+@Metric(
+    "recovery_s",
+    "Recovery time",
+    "s",
+    "lower",
+    "From the longest queue until the merge flows freely for good; empty if the run ends first.",
+    Topic.CONGESTION,
+    0,
+)
+def recovery(found: Evidence) -> float | None:
+    site = most_congested(found)
+    if not site.breakdown or site.congested[-1]:
+        return None
+    return float(max(0, np.flatnonzero(site.congested)[-1] + 1 - site.queue_m.argmax()) * CELL_S)

@@ -1,0 +1,44 @@
+"""The speed of stop-and-go waves."""
+
+import numpy as np
+from scipy.interpolate import CubicSpline
+
+from resilience.congestion import Congestion, most_congested
+from resilience.metrics import Evidence, Metric, Topic
+from resilience.speed_grid import CELL_M, CELL_S, MINUTE_CELLS, moving_sum
+
+APART_CELLS = 4
+CANDIDATES_KMH = np.arange(-40, -5, 0.25)
+LEAST_CORRELATION = 0.2
+LEAST_CELLS = 100
+
+
+@Metric(
+    "wave_speed_kmh",
+    "Wave speed",
+    "km/h",
+    "",
+    "How fast stop-and-go waves travel in the queue; negative is upstream.",
+    Topic.CONGESTION,
+    1,
+)
+def wave_speed(found: Evidence) -> float | None:
+    site = most_congested(found)
+    return wave_speed_kmh(site) if site.breakdown else None
+
+
+def wave_speed_kmh(site: Congestion) -> float | None:
+    """The one at which the swings of speed in the queue best repeat 400 m further upstream."""
+    grid, cells = site.grid, 3 * MINUTE_CELLS + 1
+    speed_mps = np.nan_to_num(grid.speed_mps, nan=grid.free_speed_mps)
+    level_mps = moving_sum(speed_mps, cells) / moving_sum(np.ones(speed_mps.shape), cells)
+    queued = (level_mps < site.settings.congested_share * grid.free_speed_mps) & (grid.x_m < site.layout.merge_start_m)
+    swings = np.where(queued, speed_mps - level_mps, 0.0)
+    upstream, downstream = swings[:, :-APART_CELLS], swings[:, APART_CELLS:]
+    if np.count_nonzero(upstream * downstream) < LEAST_CELLS:
+        return None
+    lags_cells = APART_CELLS * CELL_M / (-CANDIDATES_KMH / 3.6) / CELL_S
+    lags = np.arange(1, int(lags_cells.max()) + 3)
+    products = [(upstream[lag:] * downstream[:-lag]).sum() for lag in lags]
+    correlations = CubicSpline(lags, products)(lags_cells) / np.sqrt((upstream**2).sum() * (downstream**2).sum())
+    return float(CANDIDATES_KMH[correlations.argmax()]) if correlations.max() > LEAST_CORRELATION else None

@@ -1,0 +1,60 @@
+import shutil
+
+import pytest
+from PIL import Image
+
+from controller.sumo.gui import VIEW
+from experiments import Results, Study, load_settings, run_study
+from experiments.replay import window
+from experiments.replay.merge import Choice, find_merge
+from experiments.replay.page import write_page
+from sumo_networks import InputError
+
+
+@pytest.fixture(scope="module")
+def results(tmp_path_factory):
+    settings = load_settings(changes={"duration_s": 120, "warmup_s": 30})
+    study = Study(scenario=settings, strategies=("noncooperative", "ro-hcld"), seeds=1)
+    return run_study(study, tmp_path_factory.mktemp("study"), report=False)
+
+
+def test_a_planned_merge_is_explained(results, tmp_path):
+    merge = find_merge(results, Choice())
+    page = write_page(merge, tmp_path)
+    assert merge.decision["plan"]["move_s"] == pytest.approx(merge.event["start_s"], abs=1)
+    assert [chart.name for chart in page.charts] == ["motion", "front"]
+    assert sum("equilibrium" in choice for choice in page.sections[1].table.index) == 1
+    assert Image.open(tmp_path / "merge.gif").n_frames == 49
+
+
+def test_a_merge_can_be_chosen_and_a_wrong_choice_is_named(results):
+    run = next(results.each_run(strategy="noncooperative"))
+    vehicle = run.events()["vehicle"].iloc[0]
+    merge = find_merge(results, Choice(run=f"runs/{run.folder.name}", vehicle=vehicle))
+    assert (merge.run, merge.event["vehicle"], merge.decision) == (run, vehicle, {})
+    assert find_merge(results, Choice(run=run.folder.name, vehicle=f"'{vehicle}")).event["vehicle"] == vehicle
+    for choice, cause in ((Choice(seed=9), "no such finished run"), (Choice(vehicle="x"), "no merge by x")):
+        with pytest.raises(InputError, match=cause):
+            find_merge(results, choice)
+
+
+def test_the_window_shows_the_same_moment(results, display, monkeypatch):
+    merge, follow, seen = find_merge(results, Choice()), window.follow, {}
+
+    def follow_and_look(sumo, vehicle):
+        follow(sumo, vehicle)
+        if sumo.simulation.getTime() == merge.event["crossing_s"] + 0.5:
+            seen.update(tracked=sumo.gui.getTrackedVehicle(VIEW), x_m=sumo.vehicle.getPosition(vehicle)[0] - 2.25)
+
+    monkeypatch.setattr(window, "follow", follow_and_look)
+    window.watch(results, merge, False, 1000)
+    assert seen == {"tracked": merge.event["vehicle"], "x_m": pytest.approx(merge.event["crossing_m"], abs=0.05)}
+
+
+def test_a_result_folder_alone_never_runs_a_plug_in(results, tmp_path, monkeypatch):
+    manifest = shutil.copytree(results.folder, tmp_path / "theirs") / "manifest.json"
+    manifest.write_text(manifest.read_text().replace('"ro-hcld"', '"theirs.py:Trap"'))
+    monkeypatch.setenv("DISPLAY", "unused")
+    theirs = Results(manifest.parent)
+    with pytest.raises(InputError, match="if you trust it"):
+        window.watch(theirs, find_merge(theirs, Choice()), False, 1)
