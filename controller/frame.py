@@ -22,7 +22,7 @@ class Physics:
 
 @dataclass(frozen=True)
 class Loops:
-    """Loop detectors, a station to an entry, in order along the road: the ramp's two first, then the mainline's.
+    """Loop detectors, a station to an entry, in order along the road: the ramp's three first, then the mainline's.
 
     The readings are totals since the run began, so a lost report is made up by the next; `since` takes a difference.
     """
@@ -57,7 +57,8 @@ class Loops:
         return int(np.where(self.on_ramp, np.inf, np.abs(self.x_m - x_m)).argmin())
 
 
-RAMP_ENTRY_LOOP, RAMP_NOSE_LOOP = range(2)
+# Near the ramp's entry; just past its signal, if it has one; and at its nose.
+RAMP_ENTRY_LOOP, RAMP_EXIT_LOOP, RAMP_NOSE_LOOP = range(3)
 
 
 @dataclass(frozen=True)

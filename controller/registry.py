@@ -7,7 +7,9 @@ from pathlib import Path
 
 from controller.bqdom.checkpoint import SUFFIX, checkpoint_bytes
 from controller.own_modules import Source, own_folders, read_module, with_imports
+from controller.own_objects import pack
 from controller.spec import StrategySpec
+from controller.strategy import Strategy
 from sumo_networks import InputError
 from sumo_networks.settings import existing_file
 
@@ -18,16 +20,40 @@ BUILT_IN = {
     "iuo-cld": "controller.hcld.strategy:IuoCld",
     "ro-hcld": "controller.hcld.strategy:RoHcld",
     "anticipatory": "controller.anticipatory.strategy:Anticipatory",
+    "pacing": "controller.pacing.strategy:Pacing",
+    "learned-pacing": "controller.learned.linear:LearnedPacing",
     "bqdom": "controller.bqdom.strategy:Bqdom",
     "bqdom-shield": "controller.bqdom.strategy:BqdomShield",
     "speed-matching": "controller.baselines.speed_matching:SpeedMatching",
     "fifo": "controller.baselines.fifo:Fifo",
     "alinea": "controller.baselines.alinea:Alinea",
+    "hero": "controller.baselines.hero:Hero",
+    "vsl": "controller.baselines.vsl:Vsl",
+    "optimal-fifo": "controller.baselines.optimal_fifo:OptimalFifo",
+}
+MEANINGS = {
+    "noncooperative": "SUMO's own driving, with the same fleet and no commands.",
+    "iuo-cld": "A ramp CAV and its follower play a lane-change game for their own payoffs.",
+    "ro-hcld": "That game with a penalty for disturbing the mainline, and an optimized maneuver.",
+    "anticipatory": "In light traffic, CAVs choose lanes, open gaps and close in softly.",
+    "pacing": "CAVs upstream slow a little, so that no more traffic reaches the merge than it can carry.",
+    "learned-pacing": "Pacing with a budget from a policy that was trained against SUMO.",
+    "bqdom": "A policy learned on a small merge benchmark.",
+    "bqdom-shield": "Another policy learned there, with a shield against collisions.",
+    "speed-matching": "A ramp CAV keeps its lane until it is as fast as the traffic that it joins.",
+    "fifo": "CAVs pass the merge in the order of their arrival, as one virtual platoon.",
+    "alinea": "A ramp signal holds the merge's occupancy at a set point.",
+    "hero": "Ramp signals that also lend each other their storage.",
+    "vsl": "Speed signs upstream hold the merge's occupancy at a set point.",
+    "optimal-fifo": "CAVs reach the merge in order, with the least acceleration.",
 }
 
 
-def find_strategy(name: str, folder: Path = Path()) -> StrategySpec:
+def find_strategy(name: str | type[Strategy], folder: Path = Path()) -> StrategySpec:
     """`folder` is where a relative file name starts. Nothing is executed."""
+    if not isinstance(name, str):
+        pickled, digest, sources = pack(name)
+        return StrategySpec(name.__name__, digest, sources, pickled=pickled)
     if name in BUILT_IN:
         return StrategySpec(name, BUILT_IN[name])
     if "+" in name and not (folder / name.rpartition(":")[0]).is_file() and not (folder / name).is_file():

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 from pydantic import Field
 
-from controller.frame import Frame, Loops
+from controller.frame import RAMP_NOSE_LOOP, Frame, Loops
 from controller.strategy import Command, SpeedSign
 from sumo_networks import MergeSite, Model
 from sumo_networks.numerics import Bools, Floats, Ints, compiled
@@ -35,8 +35,9 @@ class LoopBank:
         lanes = [len({place.number for place in mainline if place.start_m <= x_m <= place.end_m}) for x_m in along_m]
         entry_m = min(place.start_m for place in site.places.values() if place.on_ramp)
         queue_m = entry_m + QUEUE_LOOP_SHARE * ((site.signal.x_m if site.signal else 0.0) - entry_m)
-        self._x_m, self._lanes = np.array([queue_m, NOSE_LOOP_M, *along_m]), np.maximum(1, [1, 1, *lanes])
-        self._on_ramp = np.arange(len(self._x_m)) < 2
+        exit_m = min(site.signal.x_m + 0.1, -0.01) if site.signal else NOSE_LOOP_M
+        self._x_m, self._lanes = np.array([queue_m, exit_m, NOSE_LOOP_M, *along_m]), np.maximum(1, [1, 1, 1, *lanes])
+        self._on_ramp = np.arange(len(self._x_m)) <= RAMP_NOSE_LOOP
         self._totals = np.zeros((3, len(self._x_m)))
         self._last_front_m, self._last_seen_s = np.empty(0), np.empty(0)  # by row of the fleet
         self._first_s = self._now_s = np.nan

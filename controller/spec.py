@@ -9,6 +9,7 @@ from importlib.metadata import EntryPoint
 from typing import Any
 
 from controller.own_modules import Sources, importable
+from controller.own_objects import unpack
 from controller.strategy import Strategy
 from sumo_networks import InputError, Model
 from sumo_networks.settings import validated
@@ -21,11 +22,14 @@ class StrategySpec:
     target: str  # module:Class, or with a checkpoint, the function that makes the class from it
     sources: Sources = field(default_factory=dict, repr=False)  # a plug-in's own modules
     checkpoint: bytes = field(default=b"", repr=False)
+    pickled: bytes = field(default=b"", repr=False)  # a class from a script; the target is then its digest
     parts: tuple["StrategySpec", ...] = ()  # of a combination, which has no target of its own
     own_settings: Mapping[str, Any] = field(default_factory=dict)  # an arm's, over those of its section
+    made_from: str = ""  # the strategy's own name, where `name` is an arm's label
     digest: str = ""  # of all its code and data, on the machine that planned the run
 
     def __post_init__(self) -> None:
+        object.__setattr__(self, "made_from", self.made_from or self.name)
         object.__setattr__(self, "digest", self._digest())
 
     def each_part(self) -> tuple["StrategySpec", ...]:
@@ -39,7 +43,7 @@ class StrategySpec:
         """The class, with a plug-in's modules run anew, so that nothing is left of any run before."""
         with importable(self.sources):
             try:
-                found = EntryPoint(self.name, self.target, "").load()
+                found = unpack(self.pickled) if self.pickled else EntryPoint(self.name, self.target, "").load()
             except Exception as error:
                 raise InputError(f"strategy {self.name} does not load: {type(error).__name__}: {error}") from error
             if self.checkpoint:
@@ -63,7 +67,7 @@ class StrategySpec:
         parts += [part.digest.encode() for part in self.parts]
         for name, source in sorted(self.sources.items()):
             parts += [name.encode(), source.text]
-        if self.sources:  # a plug-in may build on any of our strategies
+        if self.sources or self.pickled:  # a plug-in may build on any of our strategies
             parts.append(_all_strategies_digest())
         return hashlib.sha256(b"\0".join(parts)).hexdigest()[:12]
 

@@ -98,6 +98,7 @@ class Strategy:
     needs_signal: ClassVar[bool] = False
     reads_loops: ClassVar[bool] = False
     approach_m: ClassVar[float] = 0.0  # to see and command further upstream than the usual 900 m
+    tuned: ClassVar[Sequence[tuple[str, float, float]]] = ()  # what `rampwise tune` searches: name, lowest, highest
     Parameters: ClassVar[type[Model]] = Model
 
     def __init__(self, site: MergeSite, parameters: Any, rng: np.random.Generator) -> None:

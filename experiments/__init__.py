@@ -5,6 +5,8 @@ from typing import Any
 
 # Imported on first use, so that `rampwise --help` need not load the numerical stack.
 _HOMES = {
+    "Machinery": "experiments.sweep",
+    "Metric": "resilience.metrics",
     "Results": "experiments.scoring.results",
     "Settings": "experiments.planning.config",
     "Study": "experiments.planning.study",

@@ -18,6 +18,7 @@ from experiments.running.executors.cluster import cluster_executor
 from experiments.running.executors.local import available_cores, local_executor
 from experiments.running.progress import StudyProgress
 from experiments.running.run import Job
+from experiments.scoring.own_metrics import declared, measured
 from experiments.scoring.results import Results
 from experiments.storage import run_files
 from experiments.storage.manifest import describe, is_whole, joined, why_outdated
@@ -38,8 +39,11 @@ class Machinery:
 def default_folder(command: str, study: Study) -> Path:
     """The same for the same request, wherever its project lies."""
     request = study.model_dump(mode="json", exclude_defaults=True)
+    request["arms"] = repr(study.arms)
     if study.scenario.sumocfg:
         request["scenario"]["sumocfg"] = os.path.relpath(study.scenario.sumocfg)
+    if "sumocfg" in study.vary:
+        request["vary"]["sumocfg"] = list(map(os.path.relpath, study.vary["sumocfg"]))
     return Path("results", f"{command}-{digest(request)[:8]}")
 
 
@@ -48,7 +52,7 @@ def run_study(
 ) -> Results:
     """Make the runs that the folder lacks, then write its tables and report."""
     machinery = machinery or Machinery(jobs=jobs)
-    arms = plan_arms(study)
+    arms, own_metrics = plan_arms(study), declared(study.metrics)
     if machinery.backend == "gui":
         require_display()
     with ExitStack() as stack:
@@ -66,10 +70,11 @@ def run_study(
                 count = min(len(missing), machinery.jobs or available_cores())
                 executor: Executor = cluster or workers.enter_context(local_executor(count))
                 dispatch(executor, _jobs(missing, machinery), progress)
+        own = measured(Results(store.folder, manifest=manifest), own_metrics, store.current or {})
+        manifest = manifest | {"own_metrics": own}
         results = Results(store.folder, manifest=manifest)
         write_views(store, results, report)
-        if not (outdated or missing) and manifest["runs"] == (store.current or {})["runs"] and store.draft_differs():
-            outdated = OTHER_TABLES
+        outdated = outdated or _why_tables_go(store, manifest, bool(missing))
         _publish(store, manifest, outdated)
     return results
 
@@ -97,6 +102,15 @@ def _reconcile(store: Store, asked: Manifest, home: Path) -> tuple[Manifest, str
     if manifest["runs"] != current["runs"] and (store.folder / "rescore").exists():
         return manifest, "their rescoring does not cover the new runs"
     return manifest, ""
+
+
+def _why_tables_go(store: Store, manifest: Manifest, has_new_runs: bool) -> str:
+    current = store.current or {}
+    for name, metric in current.get("own_metrics", {}).items():
+        if metric["source"] != manifest["own_metrics"].get(name, {}).get("source"):
+            return f"the metric {name} has been edited or left out"
+    is_repeat = not has_new_runs and all(manifest[key] == current.get(key, {}) for key in ("runs", "own_metrics"))
+    return OTHER_TABLES if is_repeat and store.draft_differs() else ""
 
 
 def _publish(store: Store, manifest: Manifest, outdated: str) -> None:

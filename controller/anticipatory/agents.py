@@ -98,7 +98,7 @@ def describe(
     flow = _lane_flow(agents, rules, lane)
     for row, agent in enumerate(agents):
         # A soft approach lengthens the headway, which in dense traffic would cost capacity.
-        agent.has_spare_headway = max(0.0, rules.approach_s - agent.headway) ** 2 * flow < rules.affordable_s
+        agent.has_spare_headway = max(0.0, rules.approach_s - agent.headway) ** 2 * flow < rules.max_headway_cost_s
         agent.y, agent.from_ramp = y[row], from_ramp[row]
         agent.is_cav, agent.commandable = is_cav[row], commandable[row]
         agent.merging = to_merge[row] and agent.y < CENTERED_M - rules.lane_width

@@ -8,6 +8,7 @@ from controller.following import bumper_gap
 from sumo_networks.numerics import Ints, Record, Records, compiled
 
 SHORTEST_NOTICE_S = 3.0
+ROLLING_MPS = 5.0
 
 
 @compiled
@@ -30,7 +31,8 @@ def make_room(agents: Records, order: Ints, rules: Record, lane_speed: float) ->
 def let_in(agents: Records, rules: Record) -> None:
     """A CAV that is not getting past a merger on the acceleration lane drops back, or each would block the other."""
     for merger in agents:
-        if merger.merging and merger.x > 0:
+        # Behind a standing merger the cap would be zero, and if the CAV blocks it, both would stand for good.
+        if merger.merging and merger.x > 0 and merger.speed > ROLLING_MPS:
             for agent in agents:
                 if agent.commandable and agent.new_lane == 0 and not agent.merging:
                     closing = agent.speed - merger.speed

@@ -1,6 +1,6 @@
-"""Settings of the anticipatory strategy. Those that experiments/tuning.py names were found by it."""
+"""Settings of the anticipatory strategy."""
 
-from pydantic import Field
+from pydantic import AliasChoices, Field
 
 from sumo_networks import Model
 
@@ -27,7 +27,9 @@ class AnticipatorySettings(Model):
     # Motion.
     approach_s: float = Field(2.36, ge=0.5, le=4)
     approach_margin_m: float = Field(2.0, ge=0, le=30)
-    affordable_s: float = Field(0.43, ge=0, le=10)
+    max_headway_cost_s: float = Field(
+        0.43, ge=0, le=10, validation_alias=AliasChoices("max_headway_cost_s", "affordable_s")
+    )
     soft_before_m: float = Field(600.0, ge=0, le=2000)
     soft_after_m: float = Field(200.0, ge=0, le=2000)
     decel_mps2: float = Field(2.0, ge=0.3, le=3.5)

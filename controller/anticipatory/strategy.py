@@ -17,6 +17,10 @@ from sumo_networks import MergeSite
 from sumo_networks.numerics import Record, Records, compiled
 
 SETTLE_S = 5.0  # between one vehicle's choices of lane
+NEAR_M = 600.0
+FLOWING_SHARE = 0.6  # of the limit
+FLOW_MEMORY_S = 10.0
+REST_S = 120.0
 RESERVE_S = 5.5  # of the acceleration lane, at the speed limit, are always left for finding a gap
 
 
@@ -41,6 +45,7 @@ def plan(agents: Records, rules: Record) -> None:
 class Anticipatory(Strategy):
     section = "anticipatory"
     Parameters = AnticipatorySettings
+    tuned = (("match_tolerance_mps", 1, 4), ("room_slowdown", 0.15, 0.3), ("passing_mps", 5, 10))
 
     def __init__(self, site: MergeSite, parameters: AnticipatorySettings, rng: np.random.Generator) -> None:
         super().__init__(site, parameters, rng)
@@ -50,8 +55,12 @@ class Anticipatory(Strategy):
         self._rules: Record = None
         self._moves: dict[str, tuple[int, float]] = {}  # the lane that a vehicle was sent to, and until when
         self._sent_in: set[str] = set()
+        self._lane_flow = 0.0  # veh/s
+        self._rest_until_s = -math.inf
 
     def step(self, frame: Frame) -> Decision:
+        if self._stands_back(frame):
+            return Decision()
         names = frame.ids.tolist()
         agents = self._agents(frame, names)
         plan(agents, self._rules)
@@ -76,6 +85,19 @@ class Anticipatory(Strategy):
                 if target is not None:
                     self._moves[name] = (target, frame.time_s + SETTLE_S)
         return Decision(commands, [PlanResult.CARRIED.row(name) for name in moved])
+
+    def _stands_back(self, frame: Frame) -> bool:
+        """Every part costs some capacity, so all rest while the road is slow, or needs its CAVs' short headways."""
+        near = (frame.lane >= 0) & (frame.x_m > -NEAR_M) & (frame.x_m < self.site.merge_end_m)
+        if near.any() and frame.is_cav.any():
+            speeds_mps, length_m = frame.speed_mps[near], max(NEAR_M / 2, np.ptp(frame.x_m[near]))
+            weight = frame.physics.interval_s / FLOW_MEMORY_S
+            self._lane_flow += weight * (speeds_mps.sum() / length_m / self.site.lanes - self._lane_flow)
+            added_s = max(0.0, self.parameters.approach_s - frame.headway_s[frame.is_cav].min())
+            is_slow = len(speeds_mps) > 2 and speeds_mps.mean() < FLOWING_SHARE * self.site.speed_limit_mps
+            if is_slow or added_s**2 * self._lane_flow > self.parameters.max_headway_cost_s:
+                self._rest_until_s = frame.time_s + REST_S
+        return frame.time_s < self._rest_until_s
 
     def _agents(self, frame: Frame, names: list[str]) -> Records:
         if self._rules is None:

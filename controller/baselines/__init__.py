@@ -1,1 +1,1 @@
-"""The baselines that a reviewer expects: speed matching, first-in-first-out platooning, and ALINEA."""
+"""The rivals that a reviewer expects, each from its published law: metering, speed signs, and merging in order."""

@@ -1,67 +1,75 @@
-"""ALINEA ramp metering with queue override: the one strategy that acts on humans, through the ramp's signal."""
-
-from statistics import fmean
+"""ALINEA ramp metering with queue override (Papageorgiou, Hadj-Salem and Blosseville 1991)."""
 
 import numpy as np
-from pydantic import Field
 
-from controller.frame import Frame
+from controller.baselines.occupancy import MergeOccupancy
+from controller.baselines.settings import AlineaSettings
+from controller.frame import RAMP_ENTRY_LOOP, RAMP_EXIT_LOOP, Frame, Loops
 from controller.strategy import Decision, Signal, Strategy
-from sumo_networks import MergeSite, Model
+from sumo_networks import MergeSite
 
-DETECTOR_M = 100.0  # the stretch over which occupancy is taken; it ends where the acceleration lane does
-QUEUED_MPS = 3.0
-QUEUE_DETECTOR_SHARE = 0.5  # of the storage before the signal
+QUEUED_PERCENT = 25.0  # on the loop near the ramp's entry
 
 
-class AlineaSettings(Model):
-    occupancy_percent: float = Field(10.0, gt=0, le=60)  # the set point, just under that at capacity
-    gain_vph: float = Field(70.0, gt=0, le=1000)  # K_R, per percent of occupancy
-    period_s: float = Field(30.0, ge=5, le=300)
-    min_rate_vph: float = Field(240.0, ge=60, le=900)
-    max_rate_vph: float = Field(1800.0, ge=900, le=3600)
-    queue_override: bool = True
-
-
-def next_rate_vph(rate_vph: float, occupancy_percent: float, settings: AlineaSettings) -> float:
+def next_rate_vph(
+    rate_vph: float, set_point_percent: float, occupancy_percent: float, settings: AlineaSettings
+) -> float:
     """r(k) = r(k - 1) + K_R (set point - occupancy), kept within its limits so that it cannot wind up."""
-    rate_vph += settings.gain_vph * (settings.occupancy_percent - occupancy_percent)
+    rate_vph += settings.gain_vph * (set_point_percent - occupancy_percent)
     return min(settings.max_rate_vph, max(settings.min_rate_vph, rate_vph))
 
 
-class Alinea(Strategy):
-    """One car per green. At the highest rate, and while the queue is too long, the light rests on green."""
+class Meter:
+    """One car per green. At the highest rate the light rests on green."""
 
+    def __init__(self, site: MergeSite, settings: AlineaSettings) -> None:
+        self._site, self._settings = site, settings
+        self.occupancy = MergeOccupancy(site, settings.period_s)
+        self.rate_vph = settings.max_rate_vph
+        self._credit = 1.0  # vehicles that may pass
+        self._passed = 0.0
+
+    @property
+    def set_point_percent(self) -> float | None:
+        critical = self.occupancy.critical_percent
+        return self._settings.occupancy_percent or (critical and self._settings.critical_share * critical)
+
+    def alinea_rate_vph(self, period: Loops) -> float:
+        """From the rate that was really let through, as the law's authors advise, if that was less than allowed."""
+        settings, set_point = self._settings, self.set_point_percent
+        if not set_point:
+            return settings.max_rate_vph
+        is_over = self.occupancy.percent > set_point
+        rate_vph = min(self.rate_vph, period.flow_vph[RAMP_EXIT_LOOP]) if is_over else self.rate_vph
+        return next_rate_vph(float(rate_vph), set_point, self.occupancy.percent, settings)
+
+    def decision(self, frame: Frame, period: Loops | None) -> Decision:
+        assert frame.loops
+        interval_s, passed = frame.physics.interval_s, frame.loops.count[RAMP_EXIT_LOOP]
+        # Up to two are saved up, or the time a car takes to move off would be lost from every cycle.
+        self._credit = min(2.0, self._credit + self.rate_vph / 3600 * interval_s) - (passed - self._passed)
+        self._passed = passed
+        if self.rate_vph >= self._settings.max_rate_vph:
+            self._credit = 1.0
+        row = {"occupancy_percent": self.occupancy.percent, "set_point_percent": self.set_point_percent}
+        trace = [{"kind": "metering", **row, "rate_vph": self.rate_vph}] if period else []
+        return Decision(trace=trace, signal=Signal(bool(self._credit >= 1), frame.time_s + 4 * interval_s))
+
+
+class Alinea(Strategy):
     section = "alinea"
     Parameters = AlineaSettings
-    needs_signal = True
+    needs_signal = reads_loops = True
+    tuned = (("critical_share", 0.7, 1.3), ("gain_vph", 10, 130), ("period_s", 10, 50))
 
     def __init__(self, site: MergeSite, parameters: AlineaSettings, rng: np.random.Generator) -> None:
         super().__init__(site, parameters, rng)
-        self._rate_vph = parameters.max_rate_vph
-        self._occupancies: list[float] = []
-        self._credit = 1.0  # vehicles that may pass
-        self._waiting: set[str] = set()
+        self._meter = Meter(site, parameters)
 
     def step(self, frame: Frame) -> Decision:
-        site, settings = self.site, self.parameters
-        if site.signal is None:
-            return Decision()
-        on_detector = (frame.lane >= 0) & (frame.x_m <= site.merge_end_m) & (frame.x_m > site.merge_end_m - DETECTOR_M)
-        self._occupancies.append(100 * frame.length_m[on_detector].sum() / (DETECTOR_M * site.lanes))
-        before_line = frame.from_ramp & (frame.front_m <= site.signal.x_m + 1e-3)
-        entry_m = min(place.start_m for place in site.places.values() if place.on_ramp)
-        far_back = frame.x_m < site.signal.x_m - QUEUE_DETECTOR_SHARE * (site.signal.x_m - entry_m)
-        override = settings.queue_override and bool((before_line & far_back & (frame.speed_mps < QUEUED_MPS)).any())
-        trace = []
-        if len(self._occupancies) * frame.physics.interval_s >= settings.period_s:
-            occupancy, self._occupancies = fmean(self._occupancies), []
-            self._rate_vph = next_rate_vph(self._rate_vph, occupancy, settings)
-            trace.append({"kind": "metering", "occupancy_percent": occupancy, "rate_vph": self._rate_vph})
-        passed = len(self._waiting.intersection(frame.ids[~before_line]))
-        self._waiting = set(frame.ids[before_line])
-        # Up to two are saved up, or the time a car takes to move off would be lost from every cycle.
-        self._credit = min(2.0, self._credit + self._rate_vph / 3600 * frame.physics.interval_s) - passed
-        if override or self._rate_vph >= settings.max_rate_vph:
-            self._credit = 1.0
-        return Decision(trace=trace, signal=Signal(self._credit >= 1, frame.time_s + 4 * frame.physics.interval_s))
+        assert frame.loops
+        meter, settings = self._meter, self.parameters
+        if period := meter.occupancy.period_ended(frame.loops):
+            is_full = settings.queue_override and period.occupancy_percent[RAMP_ENTRY_LOOP] > QUEUED_PERCENT
+            meter.rate_vph = settings.max_rate_vph if is_full else meter.alinea_rate_vph(period)
+        return meter.decision(frame, period)

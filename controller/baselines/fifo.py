@@ -6,20 +6,12 @@ differ in speed, so the zone and the spacing are measured in time to the merge p
 """
 
 import numpy as np
-from pydantic import Field
 
+from controller.baselines.settings import FifoSettings
 from controller.forecast import ramp_limit_mps, ramp_travel_s, travel_s
 from controller.frame import Frame
 from controller.strategy import Command, Decision, Role, Strategy
-from sumo_networks import MergeSite, Model
-
-
-class FifoSettings(Model):
-    zone_s: float = Field(18.0, ge=3, le=40)
-    merge_share: float = Field(0.375, ge=0, le=0.8)  # the merge point, along the acceleration lane
-    gain_per_s: float = Field(0.25, gt=0, le=2)
-    max_decel_mps2: float = Field(1.5, gt=0, le=4.5)
-    lowest_share: float = Field(0.6, ge=0.1, le=1)  # of its unhindered speed; nobody stops to wait for a turn
+from sumo_networks import MergeSite
 
 
 class Fifo(Strategy):

@@ -1,18 +1,12 @@
 """Speed matching: a ramp CAV keeps its lane until it is about as fast as the lane it joins."""
 
 import numpy as np
-from pydantic import Field
 
+from controller.baselines.settings import MatchingSettings
 from controller.frame import Frame
 from controller.strategy import Command, Decision, Strategy
-from sumo_networks import Model
 
 NEARBY_M = 250.0
-
-
-class MatchingSettings(Model):
-    tolerance_mps: float = Field(2.0, ge=0, le=20)
-    hold_share: float = Field(0.375, ge=0, le=0.8)  # of the acceleration lane; beyond it SUMO drives
 
 
 class SpeedMatching(Strategy):

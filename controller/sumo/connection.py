@@ -81,7 +81,7 @@ def check_that_it_starts(config: Path) -> None:
         command, cwd=config.parent, env=environment, capture_output=True, text=True, errors="replace", check=False
     )
     if done.returncode:
-        said = explain_failure(done.stderr) or done.stderr.strip().rpartition("\n")[2].rpartition("Exception: ")[2]
+        said = explain_failure(done.stderr) or " ".join(re.split(r"(?:Exception|Error): ", done.stderr)[-1].split())
         raise InputError(f"sumo says: {said or f'nothing, and ends with code {done.returncode}'}")
 
 

@@ -47,7 +47,9 @@ class Observer:
     def __init__(self, sumo: Sumo, sites: Sequence[MergeSite], is_cav: CavRule, subscribe: bool) -> None:
         self._sumo = sumo
         self.fleet = Fleet(sumo, sites, is_cav)
-        self.lane_ids = list(dict.fromkeys(lane for site in sites for lane in (*site.places, *site.approach)))
+        places = {lane: place for site in sites for lane, place in {**site.places, **site.approach}.items()}
+        self.lane_ids = list(places)
+        self.limits_mps = np.array([place.speed_limit_mps for place in places.values()])
         self._lane_index = {lane: index for index, lane in enumerate(self.lane_ids)}
         self._lane_numbers = np.arange(len(self.lane_ids))
         self._history: list[tuple[Any, ...]] = []  # the fields of each Snapshot

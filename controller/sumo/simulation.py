@@ -3,6 +3,7 @@
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
+import numpy as np
 import pandas as pd
 
 from controller.frame import Frame
@@ -116,6 +117,15 @@ class Simulation:
         if board := self._boards.get((view, site.name)):
             commands = board.commands(decision.signs, truth)
             self.actuator.accept(Source(rank, site.name, True), site, interval_s, commands, None, truth.time_s)
+
+    def delay_rate(self) -> float:
+        """Vehicle-seconds being lost per second: on the observed lanes, and waiting to enter."""
+        if self._now is None:
+            return 0.0
+        traits, now = self.observer.fleet.traits, self._now
+        allowed_mps = traits["speed_factor"][now.vehicle] * self.observer.limits_mps[now.lane]
+        desired_mps = np.minimum(traits["max_speed_mps"][now.vehicle], allowed_mps)
+        return float((1 - now.speed_mps / desired_mps).sum() + len(self.sumo.simulation.getPendingVehicles()))
 
     def finish(self) -> None:
         """Give every vehicle and signal back."""

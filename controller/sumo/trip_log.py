@@ -63,7 +63,7 @@ class TripLog:
     def close(self, time_s: float) -> pd.DataFrame:
         """TRIP_COLUMNS, for every vehicle that was due by now."""
         self._note_waiting(self._sumo.simulation.getPendingVehicles(), time_s)
-        for name in self._begun.keys() - self._ended.keys():
+        for name in [name for name in self._begun if name not in self._ended]:
             self._end(name, time_s, has_left=False)
         trips = pd.DataFrame([row for row in self._rows(time_s) if row[0] not in self._ignored], columns=TRIP_COLUMNS)
         types = {name: float if name.endswith("_s") else str for name in TRIP_COLUMNS}

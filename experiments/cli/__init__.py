@@ -20,10 +20,10 @@ app = typer.Typer(
     rich_markup_mode=None,
 )
 for command in (
-    *(simulate.run, simulate.compare, simulate.sweep, simulate.reproduce),
+    *(simulate.run, simulate.compare, simulate.sweep, simulate.diagnose, simulate.tune, simulate.reproduce),
     *(stored.report, stored.rescore, stored.replay),
     *(own.inspect, own.analyze, own.attach),
-    *(learn.train, learn.evaluate),
+    *(learn.train, learn.evaluate, learn.train_flow),
     simulate.benchmark,
 ):
     app.command()(command)

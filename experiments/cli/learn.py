@@ -62,3 +62,25 @@ def evaluate(
     evaluation = evaluating.plan_evaluation(names, changes, range(first_seed, first_seed + episodes))
     folder = out or Path("results", f"evaluate-{digest(evaluation.request)[:8]}")
     show_page(evaluating.evaluate(evaluation, folder, jobs), folder)
+
+
+def train_flow(
+    generations: Annotated[int, Option(min=1, max=1000)] = 6,
+    roads: Annotated[int, Option(min=1, max=100, help="New random rush hours in each generation.")] = 2,
+    jobs: o.Jobs = None,
+    out: o.Out = None,
+) -> None:
+    """Train the policy of learned-pacing against SUMO."""
+    from importlib.util import find_spec
+
+    from experiments.cli.output import say, where
+    from experiments.running.executors.local import available_cores
+    from sumo_networks import InputError
+
+    if not find_spec("pettingzoo"):
+        raise InputError('training needs the extra: pip install ".[train]"')
+    from experiments.learning.sumo import train_flow as training
+
+    folder = out or Path("results", f"train-flow-{generations}x{roads}")
+    weights = training.train_flow(generations, roads, jobs or available_cores(), folder)
+    say([f"Weights: {weights.tolist()}", f"{where(folder)}  (flow.json, curve.csv)"])

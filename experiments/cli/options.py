@@ -49,3 +49,17 @@ def changes(assignments: list[str] | None, **shortcuts: float | None) -> dict[st
         if value is not None and assigned.setdefault(keys[name], value) is not value:
             raise InputError(f"{keys[name]} is given twice, by --{name} and by --set")
     return assigned
+
+
+def ranges(texts: list[str] | None) -> dict[str, tuple[float, float]]:
+    from sumo_networks import InputError
+
+    found = {}
+    for text in texts or []:
+        name, _, span = text.partition("=")
+        try:
+            low, high = sorted(map(float, span.split(":")))
+        except ValueError:
+            raise InputError(f"--range {text}: write NAME=LOW:HIGH, as in gain=0.2:1") from None
+        found[name.strip()] = (low, high)
+    return found

@@ -67,7 +67,14 @@ def show_study(results: Results) -> None:
     if len(results.failed) < len(results.runs):
         say(findings(results))
         one = len(results.cells) == 1
-        if len(table := main_table(results, GLANCE if one else HEADLINES[:MOST_COLUMNS])) <= MOST_ROWS:
+        if (
+            len(
+                table := main_table(
+                    results, (*GLANCE, *results.manifest.get("own_metrics", {})) if one else HEADLINES[:MOST_COLUMNS]
+                )
+            )
+            <= MOST_ROWS
+        ):
             show_table(table, MOST_COLUMNS)
             say([LEGEND] * (len(results.strategies) > 1))
         if one and len(results.scenario(0)["sites"]) > 1:

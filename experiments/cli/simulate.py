@@ -1,4 +1,4 @@
-"""The commands that simulate: run, compare, sweep, reproduce and benchmark."""
+"""The commands that simulate: run, compare, sweep, diagnose, tune, reproduce and benchmark."""
 
 from pathlib import Path
 from typing import Annotated, Any
@@ -83,6 +83,66 @@ def sweep(
     given |= {"seeds": seeds, "first_seed": first_seed, "trajectories": trajectories}
     study = study.changed({key: value for key, value in given.items() if value is not None})
     _carry_out("sweep", study, out, jobs=jobs, scheduler=scheduler, backend=backend.value, patience_s=patience)
+
+
+def diagnose(
+    scenario: o.Scenario = None,
+    seeds: Annotated[int, Option(min=1, help="How many seeds.")] = 3,
+    jobs: o.Jobs = None,
+    scheduler: o.Scheduler = None,
+    vc: o.Vc = None,
+    cav: o.Cav = None,
+    duration: o.Duration = None,
+    assignments: o.Set = None,
+    out: o.Out = None,
+) -> None:
+    """Say where a scenario's delay comes from, and how much control could win at each ramp."""
+    from controller.strategy import Noncooperative
+    from experiments import diagnosis
+    from experiments.cli.output import show_page
+    from experiments.planning.idle_keys import refuse_unused
+    from experiments.sweep import Machinery, default_folder
+
+    study = _study(scenario, o.changes(assignments, vc=vc, cav=cav, duration=duration), seeds=seeds)
+    refuse_unused(study.typed, [Noncooperative])
+    folder = out or default_folder("diagnose", study)
+    show_page(diagnosis.diagnose(study.scenario, seeds, folder, Machinery(jobs, scheduler)), folder)
+
+
+def tune(
+    scenario: o.Scenario = None,
+    strategy: Annotated[str, Option(help="A built-in name, an entry point, or FILE.py:Class.")] = "pacing",
+    metric: Annotated[str, Option(help="A column of runs.csv that has a good direction.")] = "delay_s",
+    ranges: Annotated[
+        list[str] | None, Option("--range", metavar="NAME=LOW:HIGH", help="What to search; repeatable.")
+    ] = None,
+    candidates: Annotated[int, Option(min=4, max=200, help="In each generation.")] = 6,
+    generations: Annotated[int, Option(min=1, max=200)] = 2,
+    seeds: Annotated[int, Option(min=1, max=100, help="For each candidate.")] = 2,
+    check_seeds: Annotated[int, Option(min=0, max=1000, help="Unseen ones, on which the result is judged.")] = 10,
+    jobs: o.Jobs = None,
+    scheduler: o.Scheduler = None,
+    vc: o.Vc = None,
+    cav: o.Cav = None,
+    duration: o.Duration = None,
+    assignments: o.Set = None,
+    out: o.Out = None,
+) -> None:
+    """Search a strategy's parameters, and judge the best on seeds that the search did not see."""
+    from experiments import tuning
+    from experiments.cli.output import say, show_study, where
+    from experiments.planning.plan import digest, plan_arms
+    from experiments.sweep import Machinery, default_folder
+
+    study = _study(scenario, o.changes(assignments, vc=vc, cav=cav, duration=duration), strategies=[strategy])
+    plan_arms(study)
+    search = (metric, o.ranges(ranges), candidates, generations, seeds, check_seeds)
+    folder = out or default_folder(f"tune-{digest(search)[:4]}", study)
+    best, check = tuning.tune(tuning.Tuning(study.scenario, strategy, *search), folder, Machinery(jobs, scheduler))
+    say([f"Best for {metric}: {', '.join(f'{name}={value:g}' for name, value in best.items())}"])
+    if check:
+        show_study(check)
+    say([f"{where(folder)}  (best.yaml, trials.csv)"])
 
 
 def reproduce(

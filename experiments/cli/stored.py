@@ -64,9 +64,9 @@ def replay(
 ) -> None:
     """Explain one merge: an animation, planned against actual motion, the payoffs and the front."""
     from experiments.cli.output import show_page
-    from experiments.replay.merge import Choice, find_merge
     from experiments.replay.page import merge_folder, write_page
     from experiments.replay.window import watch
+    from experiments.report.merge import Choice, find_merge
     from experiments.scoring.results import Results
 
     results = Results(folder)

@@ -1,1 +1,13 @@
-"""The merge benchmark of the BQDOM paper, and training and evaluating policies on it. Only `learners` needs JAX."""
+"""Learning: against SUMO in `sumo/`, and on the small merge benchmark of the BQDOM paper in the rest."""
+
+from importlib import import_module
+from typing import Any
+
+__all__ = ["FlowEnv", "VehicleEnv"]
+
+
+def __getattr__(name: str) -> Any:
+    """On first use, since they need the extra `train`."""
+    if name not in __all__:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module("experiments.learning.sumo.environments"), name)

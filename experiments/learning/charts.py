@@ -1,10 +1,7 @@
 """Figures of training and evaluation."""
 
-from pathlib import Path
-
 import numpy as np
 import pandas as pd
-from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from controller.bqdom.policy import Policy
@@ -13,10 +10,8 @@ from controller.bqdom.world.vehicles import DECISION_S
 from experiments.learning.benchmark import Benchmark
 from experiments.learning.settings import WorldSettings
 from experiments.learning.significance import HEADLINES, METRICS
-from experiments.report.animation import animate, draw_lane
 from experiments.report.chart import PALETTE, Chart, legend, panels
-
-ANIMATED_M = 380.0
+from experiments.report.scene import Scene, scene
 
 
 def learning_curves(curve: pd.DataFrame) -> Chart:
@@ -43,20 +38,23 @@ def outcomes(comparison: pd.DataFrame) -> Chart:
     return Chart("outcomes", "Reward, collisions and speed", "Means with 95% intervals.", comparison, draw, height_in)
 
 
-def episode_animation(path: Path, policy: Policy, world: WorldSettings, seed: int) -> str:
+def episode_scene(name: str, policy: Policy, world: WorldSettings, seed: int) -> Scene:
     benchmark = Benchmark(world, [seed], policy.settings.history)
     cars = pd.concat(
-        pd.DataFrame(benchmark.vehicles[0, :-1].copy()).assign(time=benchmark.steps * DECISION_S)
-        for _ in benchmark.play(policy)
+        (
+            pd.DataFrame(benchmark.vehicles[0, :-1].copy())
+            .rename_axis("vehicle")
+            .reset_index()
+            .assign(time=benchmark.steps * DECISION_S)
+            for _ in benchmark.play(policy)
+        ),
+        ignore_index=True,
     )
-    cars["role"] = np.select([cars["crashed"], cars["is_cav"]], ["crashed", "CAV"], "human")
-
-    def draw_road(axes: Axes) -> None:
-        for lane in (FAR_LANE, TARGET_LANE, RAMP_LANE):
-            end_m = MERGE_END_M if lane == RAMP_LANE else 1200
-            x_m = np.arange(-200, end_m + 1, 5)
-            draw_lane(axes, x_m, np.array([lane_y(lane, x) for x in x_m]), LANE_WIDTH_M)
-        axes.set_ylim(18, -3.5)
-
+    roles = np.select([cars["crashed"], cars["is_cav"]], ["crashed", "CAV"], "human")
+    cars = cars.assign(y=-cars["y"], role=roles, followed=cars["vehicle"] == 0, command="")
+    lanes = []
+    for lane in (RAMP_LANE, TARGET_LANE, FAR_LANE):
+        end_m = MERGE_END_M if lane == RAMP_LANE else 1200
+        lanes.append(np.array([(x, -lane_y(lane, x)) for x in np.arange(-200, end_m + 1, 10.0)]))
     along_m = cars.groupby("time")["x"]
-    return animate(path, cars, draw_road, (along_m.min() + along_m.max()) / 2, ANIMATED_M)
+    return scene(f"{name}, seed {seed}", "", cars, lanes, LANE_WIDTH_M, (along_m.min() + along_m.max()) / 2)

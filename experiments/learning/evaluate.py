@@ -79,7 +79,7 @@ def evaluate(evaluation: Evaluation, folder: Path, jobs: int | None = None) -> P
         comparison = compare_policies(episodes, list(evaluation.policies))
         write_csv(store.draft / "episodes.csv", episodes)
         write_csv(store.draft / "comparison.csv", comparison)
-        page = evaluation_page(evaluation.policies, evaluation.world, episodes, comparison, store.draft)
+        page = evaluation_page(evaluation.policies, evaluation.world, episodes, comparison)
         page.write(store.draft)
         store.publish_answer({**evaluation.request, "versions": versions()})
     return page

@@ -1,25 +1,25 @@
 """The report of an evaluation."""
 
 from collections.abc import Iterator, Mapping
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
 from controller.bqdom.policy import Policy
-from experiments.learning.charts import episode_animation, outcomes
+from experiments.learning.charts import episode_scene, outcomes
 from experiments.learning.settings import WorldSettings
 from experiments.learning.significance import METRICS, bootstrap_interval
-from experiments.report.html import Page, Section
+from experiments.report.html import Page, Player, Section
+from experiments.report.summary_tables import ARROWS
 from experiments.scoring.stats import ALPHA
 
-MEANS = "Means over episodes, with 95% intervals."
+MEANS = "Means over episodes, with 95% intervals. ↓ lower is better, ↑ higher."
 DIFFERENCES = "Paired by episode, with 95% bootstrap intervals. * is beyond noise (Holm-adjusted p < 0.05)."
 PREDICTION = "CAVs' positions over the predictor's horizon; the interval of the difference is over episodes."
 
 
 def evaluation_page(
-    policies: Mapping[str, Policy], world: WorldSettings, episodes: pd.DataFrame, comparison: pd.DataFrame, folder: Path
+    policies: Mapping[str, Policy], world: WorldSettings, episodes: pd.DataFrame, comparison: pd.DataFrame
 ) -> Page:
     names, seeds = list(policies), episodes["seed"]
     means = comparison.assign(text=[_text(row, "mean", "mean_low", "mean_high") for row in comparison.itertuples()])
@@ -32,18 +32,32 @@ def evaluation_page(
         sections.append(Section(f"Against {names[0]}", _wide(comparison.assign(text=texts), names[1:]), DIFFERENCES))
     if "lstm_ade_m" in episodes and episodes["lstm_ade_m"].notna().any():
         sections.append(Section("Prediction error", pd.DataFrame(dict(_prediction_rows(episodes))).T, PREDICTION))
-    findings = [
-        f"{name} collided in {own['collided'].sum()} of {len(own)} episodes, at {own['mean_speed_mps'].mean():.1f} m/s "
-        f"and a reward of {own['reward'].mean():.1f}."
+    findings = [_safety(comparison, names)] * (len(names) > 1) + [
+        f"{name}: a CAV crashed in {own['collided'].sum()} of {len(own)} episodes. Over all episodes, the CAVs' mean "
+        f"speed was {own['mean_speed_mps'].mean():.1f} m/s and their mean reward {own['reward'].mean():.1f}."
         for name, own in episodes.groupby("policy", sort=False)
     ]
     about = {
-        "Episodes": f"Seeds {seeds.min()} to {seeds.max()}. The animation shows {names[0]} on the first.",
+        "Episodes": f"Seeds {seeds.min()} to {seeds.max()}",
         "World": ", ".join(f"{key}: {value}" for key, value in world),
     }
-    animation = episode_animation(folder / "episode.gif", policies[names[0]], world, int(seeds.min()))
-    title = f"Merge benchmark, {world.density}: {', '.join(names)}"
-    return Page(title, findings, (), sections, [outcomes(comparison)], about, animation)
+    player = Player(
+        "The first episode", [episode_scene(name, policies[name], world, int(seeds.min())) for name in names]
+    )
+    title, terms = f"Merge benchmark, {world.density}", {metric.label: metric.meaning for metric in METRICS.values()}
+    return Page(title, findings, (), [*sections, outcomes(comparison), player], about, terms=terms)
+
+
+def _safety(comparison: pd.DataFrame, names: list[str]) -> str:
+    rows, sentences = comparison[comparison["metric"] == "collided"].set_index("policy"), []
+    for name in names[1:]:
+        safer, other = sorted([names[0], name], key=lambda own: rows.loc[own, "mean"])
+        rates = f"{rows.loc[safer, 'mean']:.1%} of episodes with a crash against {rows.loc[other, 'mean']:.1%}"
+        if rows.loc[name, "p_holm"] < ALPHA:
+            sentences.append(f"{safer} is safer than {other}, beyond noise: {rates}.")
+        else:
+            sentences.append(f"Neither {safer} nor {other} is clearly safer: {rates} is within noise.")
+    return " ".join(sentences)
 
 
 def _text(row: pd.Series, *columns: str) -> str:
@@ -54,7 +68,9 @@ def _text(row: pd.Series, *columns: str) -> str:
 
 def _wide(table: pd.DataFrame, policies: list[str]) -> pd.DataFrame:
     wide = table.pivot(index="policy", columns="metric", values="text").loc[policies, list(METRICS)]
-    return wide.rename(columns=lambda name: METRICS[name].heading).rename_axis(index=None, columns=None)
+    return wide.rename(columns=lambda name: METRICS[name].heading + ARROWS[METRICS[name].good]).rename_axis(
+        index=None, columns=None
+    )
 
 
 def _prediction_rows(episodes: pd.DataFrame) -> Iterator[tuple[str, dict[str, str]]]:

@@ -10,7 +10,8 @@ from experiments.planning.config import Settings
 from experiments.planning.versions import versions
 from experiments.report import merge_charts
 from experiments.report.chart import Chart
-from experiments.report.html import Page, Section
+from experiments.report.html import Block, Page, Section
+from experiments.report.traffic_charts import flow_and_queue, zoomable_speed_maps
 from experiments.scoring.results import index_of
 from experiments.storage.files import file_digest, write_csv
 from experiments.storage.score import summarize
@@ -79,13 +80,15 @@ def _page(path: Path, evidence: Evidence, summary: dict[str, Any], sites: pd.Dat
         *_time_space(evidence.sites),
     ]
     note = "One recording is one sample, so no intervals are given. A recording holds no desired speeds, so no delay."
-    return Page(
-        f"Merges in {path.name}",
-        [finding],
-        notes,
-        [Section("By site", table.T if len(table) < 5 else table, note)],
-        charts,
-    )
+    site = max(evidence.sites, key=lambda name: len(evidence.sites[name].events))
+    grids, layout, where = {path.name: evidence.grids[site]}, evidence.sites[site].tracks.layout, f"Site {site}."
+    blocks: list[Block] = [
+        zoomable_speed_maps(grids, layout, where),
+        Section("By site", table.T if len(table) < 5 else table, note),
+    ]
+    blocks += [*flow_and_queue(grids, layout, evidence.settings, where), *charts]
+    terms = {METRICS[name].label: METRICS[name].meaning for name in sites if name in METRICS}
+    return Page(f"Merges in {path.name}", [finding], notes, blocks, terms=terms)
 
 
 def _time_space(analyses: Mapping[str, Analysis]) -> list[Chart]:

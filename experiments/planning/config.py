@@ -1,5 +1,6 @@
 """All settings of a run, from a file and from KEY=VALUE pairs."""
 
+import re
 from collections.abc import Iterable, Mapping
 from copy import deepcopy
 from pathlib import Path
@@ -8,19 +9,27 @@ from typing import Any
 from pydantic import Field
 
 from controller.anticipatory.settings import AnticipatorySettings
-from controller.baselines.alinea import AlineaSettings
-from controller.baselines.fifo import FifoSettings
-from controller.baselines.speed_matching import MatchingSettings
+from controller.baselines.settings import (
+    AlineaSettings,
+    FifoSettings,
+    HeroSettings,
+    MatchingSettings,
+    OptimalFifoSettings,
+    VslSettings,
+)
 from controller.bqdom.settings import BqdomSettings
 from controller.channel import ChannelSettings
 from controller.hcld.settings import HcldSettings
+from controller.pacing.settings import PacingSettings
 from controller.roadside import RoadsideSettings
 from resilience.settings import IndexSettings, OutcomeSettings
 from sumo_networks import InputError, Model, Scenario
 from sumo_networks.builtin import BUNDLED_SCENARIOS
+from sumo_networks.builtin.random_rush_hour import random_rush_hour
 from sumo_networks.settings import dotted_keys, existing_file, parse_yaml, read_yaml, validated
 
 SCENARIOS = {file.stem: file for file in sorted(BUNDLED_SCENARIOS.glob("*.yaml"))}
+RANDOM_SCENARIO = re.compile(r"random-(\d+)")
 OPEN_SECTIONS = ("sumo_options", "plugin")  # their keys are not ours, and may hold dots
 SHORT_NAMES = {"traffic.vc": "vc", "traffic.cav_share": "cav_share", "hcld.eta": "eta", "index.mu": "mu"}
 
@@ -30,9 +39,13 @@ class Settings(Scenario):
     outcomes: OutcomeSettings = OutcomeSettings()
     hcld: HcldSettings = HcldSettings()
     anticipatory: AnticipatorySettings = AnticipatorySettings()
+    pacing: PacingSettings = PacingSettings()
     matching: MatchingSettings = MatchingSettings()
     fifo: FifoSettings = FifoSettings()
     alinea: AlineaSettings = AlineaSettings()
+    hero: HeroSettings = HeroSettings()
+    vsl: VslSettings = VslSettings()
+    optimal_fifo: OptimalFifoSettings = OptimalFifoSettings()
     bqdom: BqdomSettings = BqdomSettings()
     roadside: RoadsideSettings = RoadsideSettings()
     channel: ChannelSettings = ChannelSettings()
@@ -55,8 +68,10 @@ def load_settings(scenario: Path | str | None = None, changes: Mapping[str, Any]
     """`scenario` is a YAML file, a .sumocfg or the name of a bundled one; without it, the paper's road."""
     settings, scenario = Settings(), Path(scenario) if scenario else None
     if scenario and not scenario.suffix and not scenario.is_file():
+        if drawn := RANDOM_SCENARIO.fullmatch(str(scenario)):
+            return load_settings("rush-hour", random_rush_hour(int(drawn[1]))).changed(changes or {})
         if str(scenario) not in SCENARIOS:
-            raise InputError(f"{scenario}: no such file; the bundled scenarios are {', '.join(SCENARIOS)}")
+            raise InputError(f"{scenario}: no such file; the bundled scenarios are {', '.join(SCENARIOS)} and random-N")
         scenario = SCENARIOS[str(scenario)]
     if scenario and scenario.suffix.lower() in (".yaml", ".yml"):
         settings = settings_from(read_yaml(scenario), scenario)
@@ -65,6 +80,11 @@ def load_settings(scenario: Path | str | None = None, changes: Mapping[str, Any]
     elif scenario:
         settings = Settings(sumocfg=existing_file(scenario).resolve())
     return settings.changed(changes or {})
+
+
+def scenario_in(folder: Path, name: str) -> Settings:
+    """As a file in `folder` names it."""
+    return load_settings(name if name in SCENARIOS or RANDOM_SCENARIO.fullmatch(name) else folder / name)
 
 
 def settings_from(values: Mapping[str, Any], file: Path) -> Settings:

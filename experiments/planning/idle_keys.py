@@ -12,11 +12,27 @@ OF_EVERY_RUN = {*Scenario.model_fields, "index", "outcomes", "plugin"}  # plug-i
 OF_EVERY_CONTROLLER = {"channel", "roadside"}
 
 
-def refuse_idle_keys(study: Study, strategies: Sequence[type[Strategy]]) -> None:
-    varied = {leaf for key, values in study.vary.items() for value in values for leaf in dotted_keys({key: value})}
+def refuse_idle_keys(study: Study, by_arm: Sequence[Sequence[type[Strategy]]]) -> None:
+    strategies = [strategy for parts in by_arm for strategy in parts]
+    varied = {leaf for key, values in study.vary.items() for value in values for leaf in _keys(key, value)}
     if both := sorted(varied.intersection(study.typed)):
         raise InputError(f"{both[0]} is set, but the study varies it; change the study file instead")
     refuse_unused([*study.typed, *sorted(varied)], strategies)
+    for key in (*study.typed, *sorted(varied)):
+        section, _, name = key.partition(".")
+        takers = [
+            own
+            for own, parts in zip(study.strategies, by_arm, strict=True)
+            if any(_uses(part, section, name) for part in parts)
+        ]
+        if takers and all(name in study.arms.get(label, {}) for label in takers):
+            raise InputError(f"{key} has no effect, since every arm that uses it has its own {name}")
+
+
+def _keys(key: str, value: object) -> list[str]:
+    if key == "scenario":
+        return dotted_keys(value) if isinstance(value, dict) else []
+    return dotted_keys({key: value})
 
 
 def refuse_unused(keys: Iterable[str], strategies: Sequence[type[Strategy]]) -> None:
@@ -24,6 +40,14 @@ def refuse_unused(keys: Iterable[str], strategies: Sequence[type[Strategy]]) -> 
         section, _, name = key.partition(".")
         if section not in OF_EVERY_RUN and not any(_uses(strategy, section, name) for strategy in strategies):
             raise InputError(f"{key} has no effect, since no chosen strategy uses it")
+
+
+def check_own_keys(label: str, keys: Iterable[str], strategies: Sequence[type[Strategy]]) -> None:
+    known = {key for strategy in strategies for key in strategy.Parameters.model_fields} - {"index"}
+    if unknown := sorted(set(keys) - known):
+        raise InputError(
+            f"{label}: unknown parameter {unknown[0]}; its strategy takes {', '.join(sorted(known)) or 'none'}"
+        )
 
 
 def check_plugin_keys(settings: Settings, strategies: Sequence[type[Strategy]]) -> None:

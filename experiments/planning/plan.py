@@ -5,19 +5,19 @@ import json
 import math
 import re
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from controller.registry import find_strategy
-from controller.spec import parameters_of
+from controller.spec import StrategySpec, parameters_of
 from controller.strategy import Strategy
 from controller.sumo.connection import check_that_it_starts
 from experiments.planning.config import SHORT_NAMES, Settings
-from experiments.planning.idle_keys import check_plugin_keys, refuse_idle_keys
+from experiments.planning.idle_keys import check_own_keys, check_plugin_keys, refuse_idle_keys
 from experiments.planning.recipe import Recipe
 from experiments.planning.study import Study
 from experiments.planning.versions import versions
-from sumo_networks import MergeSite, Scenario
+from sumo_networks import InputError, MergeSite, Scenario
 from sumo_networks.staging.stage import Stage, stage_scenario, staged_run
 
 
@@ -33,7 +33,7 @@ class Arm:
     def entry(self, seed: int) -> dict[str, Any]:
         """The run's line in the manifest."""
         name = self.recipe.strategy.name
-        slug = re.sub(r"[^a-z0-9]+", "-", name.lower().rpartition(":")[2]).strip("-")[:30]
+        slug = re.sub(r"[^a-z0-9]+", "-", self.recipe.strategy.made_from.lower().rpartition(":")[2]).strip("-")[:30]
         return {
             "strategy": name,
             "seed": seed,
@@ -46,14 +46,17 @@ class Arm:
 
 def plan_arms(study: Study, longest_step_s: float = math.inf) -> list[Arm]:
     """The step length changes the traffic, so a strategy that needs a short one sets it for all."""
-    specs = [find_strategy(name, study.home) for name in study.strategies]
+    specs = [_spec(study, label) for label in study.strategies]
     classes = [spec.classes() for spec in specs]
+    for spec, own in zip(specs, classes, strict=True):
+        check_own_keys(spec.name, study.arms.get(spec.name, {}).keys() - {"strategy"}, own)
     everyone = [strategy for own in classes for strategy in own]
-    refuse_idle_keys(study, everyone)
+    cells = study.cells()
+    refuse_idle_keys(study, classes)
     longest_step_s = min(longest_step_s, *(strategy.longest_step_s for strategy in everyone))
     stages: dict[str, Stage] = {}
     arms = []
-    for setting, settings in study.cells():
+    for setting, settings in cells:
         check_plugin_keys(settings, everyone)
         shaping = set(Scenario.model_fields) - ({"traffic"} if settings.sumocfg else set())
         if (shared := settings.model_dump_json(include=shaping)) not in stages:
@@ -62,6 +65,15 @@ def plan_arms(study: Study, longest_step_s: float = math.inf) -> list[Arm]:
             recipe = Recipe(settings, stages[shared], spec, study.trajectories, versions())
             arms.append(Arm(setting, recipe, _key(recipe, own), idle_sites(own, recipe.stage.sites)))
     return arms
+
+
+def _spec(study: Study, label: str) -> StrategySpec:
+    own = dict(study.arms.get(label, {}))
+    if not isinstance(strategy := own.pop("strategy", label), str | type):
+        raise InputError(f"the strategy of {label} must be a name or a class")
+    spec = find_strategy(strategy, study.home)
+    parts = tuple(replace(part, own_settings=own) for part in spec.parts)
+    return replace(spec, name=label, made_from=spec.name, parts=parts, own_settings=own)
 
 
 def idle_sites(strategies: Sequence[type[Strategy]], sites: Sequence[MergeSite]) -> dict[str, str]:

@@ -1,1 +1,1 @@
-"""Explaining one merge of a stored run: `merge` finds it, `page` draws it, and `window` shows it in sumo-gui."""
+"""Explaining one merge of a stored run: `page` draws it, and `window` shows it in sumo-gui."""

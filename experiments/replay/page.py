@@ -6,22 +6,17 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from controller.hcld.execution import Plan
 from experiments.planning.plan import digest
-from experiments.replay.merge import Merge
-from experiments.report.animation import VERGE, animate, draw_lane
 from experiments.report.chart import PALETTE, Chart, legend, panels
 from experiments.report.decision_charts import draw_front
-from experiments.report.html import Page, Section
+from experiments.report.html import Page, Player, Section
+from experiments.report.merge import Merge
+from experiments.report.scene import merge_scene
 from resilience import INDICATORS
-from resilience.tracks import STEP_S
 from resilience.traffic import METRICS
-
-ANIMATED_M = 260.0
-FAR_M = 3000.0
 
 
 def merge_folder(merge: Merge) -> Path:
@@ -35,32 +30,13 @@ def write_page(merge: Merge, folder: Path) -> Page:
     event, run, cars = merge.event, merge.run, merge.cars
     where = ", ".join(filter(None, [f"seed {run.seed}", merge.setting]))
     title = f"The merge of {event['vehicle']} under {run.strategy}, {where}"
-    charts = [_motion(merge, cars), *_front(merge)]
-    animation = _animation(merge, cars, folder / "merge.gif")
-    page = Page(title, list(_story(merge)), (), list(_sections(merge)), charts, {}, animation)
+    player = Player("The merge", [merge_scene(merge, event["vehicle"]) | {"story": ""}])
+    terms = {METRICS[name].label: METRICS[name].meaning for name in INDICATORS}
+    page = Page(
+        title, list(merge.story()), (), [player, _motion(merge, cars), *_sections(merge), *_front(merge)], terms=terms
+    )
     page.write(folder)
     return page
-
-
-def _story(merge: Merge) -> Iterator[str]:
-    event, decision = merge.event, merge.decision
-    follower = f", ahead of {event['follower']}" if event["follower"] else ""
-    yield (
-        f"{event['vehicle']} ({'a CAV' if event['is_cav'] else 'a human driver'}) "
-        f"crossed at {event['crossing_s']:g} s, "
-        f"{event['crossing_m']:.0f} m along the acceleration lane of site {event['site']}{follower}."
-    )
-    if plan := decision.get("plan"):
-        yield (
-            f"At {decision['time_s']:g} s the equilibrium was {decision['equilibrium']}. The plan was to move over at "
-            f"{plan['move_s']:g} s and {plan['move_speed_mps']:.1f} m/s; "
-            f"it was under way at {event['start_s'] + STEP_S:g} s."
-        )
-    outcomes = merge.commands.loc[merge.commands["vehicle"] == event["vehicle"], "outcome"].value_counts()
-    counts = "; ".join(f"{count} {outcome}" for outcome, count in outcomes.items())
-    yield f"Its commands: {counts}." if counts else "No speed or lane was asked of it."
-    if event["excluded"]:
-        yield f"It is not scored: {event['excluded']}."
 
 
 def _sections(merge: Merge) -> Iterator[Section]:
@@ -83,7 +59,7 @@ def _sections(merge: Merge) -> Iterator[Section]:
 def _motion(merge: Merge, cars: pd.DataFrame) -> Chart:
     event, plan = merge.event, merge.decision.get("plan")
     pair = cars[cars["vehicle"].isin([event["vehicle"], event["follower"]])]
-    commands = merge.commands[merge.commands["time_s"].between(*merge.period_s)]
+    commands = merge.commands
 
     def draw(figure: Figure) -> None:
         speed, across, behind = panels(figure, 1, 3, sharex=True)
@@ -116,21 +92,3 @@ def _front(merge: Merge) -> Iterator[Chart]:
     if "front" in merge.decision:
         data = pd.DataFrame(merge.decision["front"])
         yield Chart("front", "The Pareto front and the pick", "", data, draw, 2.8)
-
-
-def _animation(merge: Merge, cars: pd.DataFrame, path: Path) -> str:
-    event, layout = merge.event, merge.tracks.layout
-    merger = cars[cars["vehicle"] == event["vehicle"]].drop_duplicates("time").set_index("time")["x"]
-    cars = cars[cars["time"].isin(merger.index)]
-    kinds = [cars["vehicle"] == event["vehicle"], cars["vehicle"] == event["follower"], cars["is_cav"]]
-    width_m = layout.lane_width_m
-
-    def draw_road(axes: Axes) -> None:
-        for lane in range(layout.lanes):
-            draw_lane(axes, np.array([-FAR_M, FAR_M]), lane * width_m, width_m)
-        draw_lane(axes, np.array([-FAR_M, layout.merge_end_m]), -width_m, width_m)
-        axes.plot([-FAR_M, layout.merge_start_m], [-width_m / 2] * 2, color=VERGE, linewidth=3)  # still the ramp
-        axes.set_ylim(-2 * width_m, layout.lanes * width_m)
-
-    roles = np.select(kinds, ["merging", "its follower", "CAV"], "human")
-    return animate(path, cars.assign(role=roles), draw_road, merger - ANIMATED_M / 6, ANIMATED_M)

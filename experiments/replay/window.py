@@ -12,7 +12,7 @@ from controller.sumo.pilot import drive
 from controller.sumo.simulation import Simulation
 from experiments.planning.plan import plan_arms
 from experiments.planning.study import Study
-from experiments.replay.merge import Merge
+from experiments.report.merge import Merge
 from experiments.running.run import setup_for, start
 from experiments.scoring.results import Results
 from sumo_networks import InputError
@@ -23,10 +23,14 @@ def watch(results: Results, merge: Merge, named: bool, speed: float) -> None:
     """`named` says that the user typed the strategy's name: a result folder alone never makes a plug-in run."""
     require_display()
     run, (start_s, end_s) = merge.run, merge.period_s
-    if not set(run.strategy.split("+")) <= set(BUILT_IN) and not named:
+    own = results.manifest.get("arms", {}).get(run.strategy, {"strategy": run.strategy, "parameters": {}})
+    if own.get("is_class"):
+        raise InputError(f"--gui cannot repeat {run.strategy}, whose class was defined in a script")
+    if not set(own["strategy"].split("+")) <= set(BUILT_IN) and not named:
         raise InputError(f"--gui runs the strategy again; if you trust it, add --strategy {run.strategy}")
     settings = results.settings(run.cell)
-    arm = plan_arms(Study(scenario=settings, strategies=(run.strategy,)), results.step_s(run.cell))[0]
+    arms = {run.strategy: {"strategy": own["strategy"], **own["parameters"]}}
+    arm = plan_arms(Study(scenario=settings, strategies=(run.strategy,), arms=arms), results.step_s(run.cell))[0]
     if arm.entry(run.seed)["folder"] != run.folder.name:
         raise InputError("this run came from attach, other input files or another version, so --gui cannot repeat it")
     stage = arm.recipe.stage

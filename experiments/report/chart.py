@@ -1,6 +1,9 @@
 """A figure together with its data, and the style that all figures share."""
 
 import base64
+import colorsys
+import io
+import textwrap
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -12,11 +15,29 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from experiments.storage.files import atomic, write_csv
+from sumo_networks.randomness import stable_number
 
 # Distinguishable with any color vision; gray is the baseline's.
 PALETTE = ("#666666", "#E69F00", "#0072B2", "#009E73", "#D55E00", "#CC79A7", "#56B4E9", "#000000", "#B8A600")
-WIDTH_IN = 9.0
-LEGEND_LETTERS, KEY_LETTERS = 135, 10  # what fits that width, and what each entry needs besides its label
+STRATEGY_COLORS = {
+    "noncooperative": "#666666",
+    "iuo-cld": "#E69F00",
+    "ro-hcld": "#0072B2",
+    "anticipatory": "#CC79A7",
+    "pacing": "#009E73",
+    "pacing+ro-hcld": "#004D40",
+    "learned-pacing": "#7CB342",
+    "alinea": "#D55E00",
+    "hero": "#882255",
+    "vsl": "#56B4E9",
+    "fifo": "#B8A600",
+    "optimal-fifo": "#8C510A",
+    "speed-matching": "#332288",
+    "bqdom": "#AA4499",
+    "bqdom-shield": "#000000",
+}
+WIDTH_IN, PHONE_WIDTH_IN = 9.0, 3.7
+LETTERS_PER_IN, KEY_LETTERS = 15, 10  # of a legend, and what each entry needs besides its label
 STYLE: Any = {
     "font.size": 9,
     "axes.titlesize": 9.5,
@@ -26,6 +47,7 @@ STYLE: Any = {
     "legend.frameon": False,
     "text.parse_math": False,  # a $ in a user's name is a dollar sign
     "pdf.fonttype": 42,
+    "svg.fonttype": "none",
     "svg.hashsalt": "rampwise",  # equal data, equal bytes
 }
 UNDATED: dict[str, dict[str, Any]] = {"svg": {"Date": None}, "pdf": {"CreationDate": None}, "png": {}}
@@ -54,19 +76,51 @@ class Chart:
                 figure.set_layout_engine("none")  # laid out once is enough
 
     def embedded(self, folder: Path) -> str:
-        return "data:image/svg+xml;base64," + base64.b64encode((folder / f"{self.name}.svg").read_bytes()).decode()
+        return _data_uri((folder / f"{self.name}.svg").read_bytes())
+
+    def embedded_for_phone(self) -> str:
+        with mpl.rc_context(STYLE):
+            figure = Figure(figsize=(PHONE_WIDTH_IN, self.height_in), layout="constrained")
+            self.draw(figure)
+            figure.savefig(stream := io.BytesIO(), format="svg", dpi=150, metadata=UNDATED["svg"])
+        return _data_uri(stream.getvalue())
+
+
+def _data_uri(svg: bytes) -> str:
+    return "data:image/svg+xml;base64," + base64.b64encode(svg).decode()
 
 
 def colors(names: Sequence[Any]) -> dict[Any, str]:
-    return {name: PALETTE[place % len(PALETTE)] for place, name in enumerate(names)}
+    """A strategy's color depends on its name alone, so it is the same in every report."""
+    return {name: STRATEGY_COLORS.get(name) or _hue(stable_number(name) % 360 / 360) for name in names}
+
+
+def series_colors(values: Sequence[Any]) -> dict[Any, str]:
+    return {value: PALETTE[(1 + place) % len(PALETTE)] for place, value in enumerate(values)}
+
+
+def _hue(share: float) -> str:
+    return "#" + "".join(f"{round(255 * part):02x}" for part in colorsys.hls_to_rgb(share, 0.42, 0.7))
+
+
+def is_phone(figure: Figure) -> bool:
+    return figure.get_figwidth() < WIDTH_IN
 
 
 def panels(figure: Figure, rows: int, columns: int, **sharing: Any) -> list[Axes]:
+    """On a phone they stand in one column."""
+    if is_phone(figure) and columns > 1:
+        figure.set_figheight(0.8 * figure.get_figheight() * columns)
+        rows, columns = rows * columns, 1
     return list(figure.subplots(rows, columns, squeeze=False, **sharing).flat)
+
+
+def wrapped(figure: Figure, text: str) -> str:
+    return textwrap.fill(text, round(LETTERS_PER_IN * figure.get_figwidth() * 0.8))
 
 
 def legend(figure: Figure, axes: Axes) -> None:
     handles, labels = axes.get_legend_handles_labels()
     if handles:
-        columns = max(1, LEGEND_LETTERS // (KEY_LETTERS + max(map(len, labels))))
+        columns = max(1, int(LETTERS_PER_IN * figure.get_figwidth()) // (KEY_LETTERS + max(map(len, labels))))
         figure.legend(handles, labels, loc="outside upper center", ncols=min(columns, len(labels)), handlelength=3)

@@ -55,7 +55,7 @@ def performance_curves(data: pd.DataFrame, strategies: Sequence[str]) -> Iterato
                 )
             axes.axvline(0, color="black", linewidth=0.5, linestyle=":")
             axes.set_title(title)
-        figure.supxlabel("Time from the completion of the merge (s)", fontsize=9)
+        figure.supxlabel("Time from the end of the merge (s)", fontsize=9)
         legend(figure, axes)
 
     caption = (

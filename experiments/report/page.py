@@ -1,4 +1,4 @@
-"""The report of a study."""
+"""The report of a study: the answer first, then what it rests on."""
 
 from collections.abc import Iterator
 from itertools import islice
@@ -6,95 +6,169 @@ from pathlib import Path
 
 import pandas as pd
 
-from experiments.planning.config import SHORT_NAMES, Settings
-from experiments.report import comparison_charts, decision_charts, merge_charts
+from controller.registry import MEANINGS
+from experiments.planning.config import SHORT_NAMES
+from experiments.report import decision_charts, merge_charts
+from experiments.report.answer import answer, what_was_simulated
 from experiments.report.chart import Chart
-from experiments.report.findings import audit, cautions, findings
-from experiments.report.html import Page, Section
-from experiments.report.latex import latex_table
-from experiments.report.summary_tables import LEGEND, main_table, site_table
+from experiments.report.comparison_charts import paired_differences
+from experiments.report.findings import cautions, findings
+from experiments.report.html import Block, Fold, Page, Player, Section
+from experiments.report.merge import open_merge
+from experiments.report.places import places, ranked_sites, site_names, stored_network
+from experiments.report.scene import merge_scene
+from experiments.report.summary_tables import LEGEND, main_table
+from experiments.report.sweeps import sweep_blocks
+from experiments.report.traffic_charts import flow_and_queue, speed_maps, zoomable_speed_maps
+from experiments.report.validity import setup, validity_blocks
 from experiments.scoring.results import Results, Run
 from experiments.storage import run_files
 from experiments.storage.files import write_text
+from sumo_networks import Layout
 
 DETAIL_SEEDS = 20  # keeps the report of a large study small
 MOST_DIAGRAMS = 4
+MOST_SITE_MAPS = 40
+TERMS = {
+    "CAV": "A connected automated vehicle: one that a strategy may command.",
+    "Seed": "One draw of the traffic. Every strategy meets the same draws, and differences are paired by seed.",
+    "Guard": "What must not get worse: collisions, teleports, lost or stuck vehicles, throughput, ramp delay.",
+    "Verdict": "Better: a clear gain in delay or resilience, and no harm. Trade-off: both. Worse: harm alone.",
+}
 
 
 def write_report(results: Results, folder: Path) -> Path:
-    cell, table = _detail_cell(results), main_table(results)
-    sections = [
-        Section(
-            "Validity audit",
-            audit(results),
-            "Totals over all runs. Excluded merges stay in events.csv with their reason.",
-        ),
-        Section("Comparison", table, LEGEND if len(results.strategies) > 1 else "Means over seeds."),
-    ]
-    if len(results.scenario(cell)["sites"]) > 1:
-        sections.append(
-            Section(
-                "Coupled resilience by site",
-                site_table(results, cell, "coupled"),
-                "site_runs.csv has every outcome by site.",
-            )
+    cell = _detail_cell(results)
+    runs = [run for name in results.strategies for run in islice(results.each_run(cell, name), DETAIL_SEEDS)]
+    comparison = _comparison(results)
+    blocks: list[Block] = [*_verdicts(results), comparison]
+    if runs:
+        sites, net = ranked_sites(results, cell), None
+        if len(sites) > 1 or results.settings(cell).sumocfg:
+            net = stored_network(results, cell)
+        names, typical = site_names(sites, net), _on_typical_seed(results, cell, runs)
+        maps, queues, more_maps = _traffic(results, cell, typical, {site: names[site] for site in sites.index})
+        events = pd.concat(
+            [run.events().assign(strategy=run.strategy, seed=run.seed) for run in runs], ignore_index=True
         )
-    charts = [
-        *comparison_charts.paired_differences(results),
-        *comparison_charts.trends(results),
-        *_detail_charts(results, cell),
-    ]
-    write_text(folder / "comparison.tex", latex_table(table, sections[1].note))
-    title = "Merge study: " + ", ".join(results.strategies)
-    return Page(title, findings(results), cautions(results), sections, charts, _about(results, cell)).write(folder)
+        blocks = [*maps, *sweep_blocks(results, cell), *blocks, *paired_differences(results, cell)]
+        blocks += [*(places(results, cell, sites, net) if net or len(sites) > 1 else ()), *more_maps, *queues]
+        blocks += [*_player(results, runs, events), *validity_blocks(results, cell, events)]
+        details = list(_merge_charts(results, runs, typical, events, sites.index[0]))
+        blocks += [Fold("Single merges and decisions", details)] * bool(details)
+    write_text(folder / "comparison.tex", comparison.latex())
+    said = answer(results, cell) if len(results.strategies) > 1 else findings(results)
+    title, lead = "Does control help at this merge?", what_was_simulated(results, cell)
+    return Page(title, said, cautions(results), blocks, setup(results, cell), lead, _terms(results)).write(folder)
 
 
 def _detail_cell(results: Results) -> int:
     """The setting nearest to the study's own base values."""
-    base = Settings.model_validate(results.manifest["settings"])
-    values = {key: base.value(key) for key in results.manifest["vary"] if key in SHORT_NAMES}
+    base = results.manifest["settings"]
+    values = {key: base[key.split(".")[0]][key.split(".")[1]] for key in results.manifest["vary"] if key in SHORT_NAMES}
     matches = [
         sum(cell["setting"][key] == value for key, value in values.items()) for cell in results.manifest["cells"]
     ]
     return matches.index(max(matches))
 
 
-def _detail_charts(results: Results, cell: int) -> Iterator[Chart]:
+def _comparison(results: Results) -> Section:
+    seeds = results.runs["seed"]
+    where = f"{seeds.nunique()} seed{'s' * (seeds.nunique() > 1)} ({seeds.min()} to {seeds.max()})"
+    note = f"Means over {where}."
+    if len(results.strategies) > 1:
+        note = f"The baseline, {results.baseline}, is given as its means over {where}. {LEGEND}"
+    table = main_table(results, arrows=True)
+    return Section(
+        "Comparison", table, f"{note} ↓ lower is better, ↑ higher.", results.with_settings(results.comparison)
+    )
+
+
+def _verdicts(results: Results) -> Iterator[Block]:
+    if len(rivals := results.verdicts[results.verdicts["strategy"] != results.baseline]):
+        labels = [f"{results.label(row.cell)}: {row.strategy}".removeprefix(": ") for row in rivals.itertuples()]
+        table = rivals[["verdict", "reason"]].set_axis(labels).set_axis(["Verdict", "Why"], axis=1)
+        note = f"Against {results.baseline}, on {results.runs['seed'].nunique()} seeds, with 95% intervals."
+        yield Section("Verdicts", table, note, results.with_settings(results.verdicts), is_prose=True)
+
+
+def _terms(results: Results) -> dict[str, str]:
+    terms = {}
+    for name in results.strategies:
+        arm = results.manifest.get("arms", {}).get(name, {"strategy": name, "parameters": {}})
+        meanings = [MEANINGS.get(part, "A strategy of the study's author.") for part in arm["strategy"].split("+")]
+        parameters = ", ".join(f"{key} = {value}" for key, value in arm["parameters"].items())
+        terms[name] = " Together with: ".join(meanings) + f" Here {parameters}." * bool(parameters)
+    known = [metric for name, metric in results.metrics.items() if results.runs[name].notna().any()]
+    return terms | TERMS | {metric.label: metric.meaning for metric in known}
+
+
+def _on_typical_seed(results: Results, cell: int, runs: list[Run]) -> list[Run]:
+    """That on which the first strategy's delay is the median, so that no picture is chosen for its looks."""
+    rows = results.runs[(results.runs["cell"] == cell) & (results.runs["strategy"] == runs[0].strategy)]
+    seeds = rows[rows["seed"].isin([run.seed for run in runs])].sort_values("delay_s", kind="stable")["seed"]
+    return [run for run in runs if run.seed == seeds.iloc[len(seeds) // 2]]
+
+
+def _traffic(results: Results, cell: int, runs: list[Run], names: dict[str, str]) -> tuple[list[Block], ...]:
+    """The speed maps of the site that suffers most, its queue and fundamental diagram, and the other sites' maps."""
+    maps: list[Block] = []
+    queues: list[Block] = []
+    others: list[Block] = []
+    for rank, (site, name) in enumerate(islice(names.items(), MOST_SITE_MAPS), start=1):
+        grids = {run.strategy: grid for run in runs if (grid := run_files.read_grid(run.folder, site))}
+        layout = _layout(results, cell, runs[0], site)
+        if not (grids and layout):
+            continue
+        where = f"Ramp {name}. " * (len(names) > 1) + f"Seed {runs[0].seed}, the median by {runs[0].strategy}'s delay."
+        if rank == 1:
+            maps.append(zoomable_speed_maps(grids, layout, where))
+            queues += flow_and_queue(grids, layout, results.settings(cell).outcomes, where)
+        elif any(grid.spent_s.any() for grid in grids.values()):
+            others.append(speed_maps(grids, layout, f"speed-maps-{rank}", f"Ramp {name}", where))
+    return maps, queues, [Fold("Speed maps of the other ramps", others)] * bool(others)
+
+
+def _layout(results: Results, cell: int, run: Run, site: str) -> Layout | None:
+    if stored := results.scenario(cell).get("layouts"):
+        return Layout(**stored[site])
+    tracks = run_files.read_tracks(run.folder, site)
+    return tracks.layout if tracks else None
+
+
+def _player(results: Results, runs: list[Run], events: pd.DataFrame) -> Iterator[Player]:
+    scenes, by_name = [], {(run.strategy, run.seed): run for run in runs if run_files.is_finished(run.folder, True)}
+    scored = events[events["excluded"] == ""].sort_values("coupled", kind="stable")
+    for strategy in results.strategies:
+        own = scored[
+            (scored["strategy"] == strategy) & scored["seed"].isin([seed for name, seed in by_name if name == strategy])
+        ]
+        for kind, place in {"typical": len(own) // 2, "worst": 0}.items() if len(own) else ():
+            event = own.iloc[place]
+            run = by_name[strategy, event["seed"]]
+            merge = open_merge(results, run, event, run_files.read_trace(run.folder))
+            scenes.append(merge_scene(merge, f"{strategy}: {kind} ({event['coupled']:.2f}, seed {run.seed})"))
+    if scenes:
+        note = "By coupled resilience. Numbers are speeds in m/s; CAVs are blue, and a yellow edge is a command."
+        yield Player("Typical and worst merges", scenes, note)
+
+
+def _merge_charts(
+    results: Results, runs: list[Run], typical: list[Run], events: pd.DataFrame, site: str
+) -> Iterator[Chart]:
     strategies = results.strategies
-    runs = {name: list(islice(results.each_run(cell, name), DETAIL_SEEDS)) for name in strategies}
-    sample = [run for own in runs.values() for run in own]
-    if not sample:
-        return
-    curves = {name: [run_files.read_result(run.folder)["curves"] for run in own] for name, own in runs.items()}
+    curves = {
+        name: [run_files.read_result(run.folder)["curves"] for run in runs if run.strategy == name]
+        for name in strategies
+    }
     yield from merge_charts.performance_curves(merge_charts.mean_curves(curves), strategies)
-    events = pd.concat([run.events().assign(strategy=run.strategy) for run in sample])
     yield from merge_charts.distributions(events, strategies)
-    firsts = [run for run in sample if run.seed == sample[0].seed]
-    yield from _time_space(firsts, events, results.settings(cell).warmup_s)
+    shown = typical if len(typical) <= MOST_DIAGRAMS else [typical[0], *typical[1 - MOST_DIAGRAMS :]]
+    tracks = {run.strategy: found for run in shown if (found := run_files.read_tracks(run.folder, site))}
+    start_s = sum(run_files.read_result(typical[0].folder)["period_s"]) / 2
+    yield from merge_charts.time_space(tracks, start_s, f"Site {site}, seed {typical[0].seed}.")
     rounds = [
-        decision_charts.game_rounds(run_files.read_trace(run.folder)).assign(strategy=run.strategy) for run in sample
+        decision_charts.game_rounds(run_files.read_trace(run.folder)).assign(strategy=run.strategy) for run in runs
     ]
     yield from decision_charts.game_charts(pd.concat([part for part in rounds if len(part)] or rounds), strategies)
-    yield from decision_charts.pareto_fronts([row for run in firsts for row in run_files.read_trace(run.folder)])
-
-
-def _time_space(runs: list[Run], events: pd.DataFrame, warmup_s: float) -> Iterator[Chart]:
-    result = run_files.read_result(runs[0].folder)
-    site = events["site"].mode()[0] if len(events) else next(iter(result["sites"]))
-    shown = runs if len(runs) <= MOST_DIAGRAMS else [runs[0], *runs[1 - MOST_DIAGRAMS :]]
-    tracks = {run.strategy: found for run in shown if (found := run_files.read_tracks(run.folder, site))}
-    yield from merge_charts.time_space(tracks, result["period_s"][0] + warmup_s, f"Site {site}, seed {runs[0].seed}.")
-
-
-def _about(results: Results, cell: int) -> dict[str, str]:
-    changed = Settings.model_validate(results.manifest["settings"]).model_dump(mode="json", exclude_defaults=True)
-    if "sumocfg" in changed:
-        changed["sumocfg"] = Path(changed["sumocfg"]).name  # a report is passed on; its author's folders are not
-    seeds = results.runs["seed"]
-    where = f" at {results.label(cell)}" if results.varied else ""
-    return {
-        "Runs": f"{len(seeds)} of {results.scenario(cell)['duration_s']:g} s, seeds {seeds.min()} to {seeds.max()}",
-        "Settings other than the defaults": ", ".join(f"{key}: {value}" for key, value in changed.items()) or "none",
-        "Figures of single merges and decisions": f"From up to {DETAIL_SEEDS} seeds{where}.",
-        "Versions": ", ".join(f"{name} {version}" for name, version in results.manifest["versions"].items()),
-    }
+    yield from decision_charts.pareto_fronts([row for run in typical for row in run_files.read_trace(run.folder)])

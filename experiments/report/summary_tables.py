@@ -14,6 +14,7 @@ LEGEND = (
     "Differences from the baseline, paired by seed, with 95% intervals that allow for the number of comparisons. "
     "* is beyond noise."
 )
+ARROWS = {"higher": " ↑", "lower": " ↓", "": ""}
 HEADLINES = ("delay_s", "coupled", "ramp_delay_s", "throughput_vph", "stuck", "collisions")
 GLANCE = (
     *("delay_s", "mainline_delay_s", "ramp_delay_s", "coupled", "throughput_vph", "max_queue_m", "fuel_g_per_km"),
@@ -21,21 +22,22 @@ GLANCE = (
 )
 
 
-def main_table(results: Results, metrics: Sequence[str] | None = None) -> pd.DataFrame:
+def main_table(results: Results, metrics: Sequence[str] | None = None, arrows: bool = False) -> pd.DataFrame:
     """For one setting: the metrics by strategy. For several: a row per setting and strategy. None is empty."""
     table = results.comparison
     table = table.assign(text=[cell_text(results.metrics[row.metric], row) for row in table.itertuples()])
+    headings = {name: metric.heading + ARROWS[metric.good] * arrows for name, metric in results.metrics.items()}
     known = set(table.loc[table["mean"].notna(), "metric"])
     if len(results.cells) == 1:
         shown = [name for name in metrics or table["metric"].unique() if name in known]
         wide = table.pivot(index="metric", columns="strategy", values="text").loc[shown, results.strategies]
-        return wide.rename(index=lambda name: results.metrics[name].heading).rename_axis(index=None, columns=None)
-    shown = [name for name in metrics or HEADLINES if name in known]
+        return wide.rename(index=headings).rename_axis(index=None, columns=None)
+    shown = [name for name in metrics or (*results.manifest.get("own_metrics", {}), *HEADLINES) if name in known]
     rows = {
         f"{results.label(cell)}: {strategy}": part.set_index("metric").loc[shown, "text"].tolist()
         for (cell, strategy), part in table.groupby(["cell", "strategy"], sort=False)
     }
-    return pd.DataFrame.from_dict(rows, orient="index", columns=[results.metrics[name].heading for name in shown])
+    return pd.DataFrame.from_dict(rows, orient="index", columns=[headings[name] for name in shown])
 
 
 def cell_text(metric: Metric, row: Any) -> str:

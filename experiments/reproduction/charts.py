@@ -7,7 +7,7 @@ import pandas as pd
 from matplotlib.figure import Figure
 
 from experiments.report import decision_charts, merge_charts
-from experiments.report.chart import Chart, colors, legend, panels
+from experiments.report.chart import Chart, legend, panels, series_colors
 from experiments.reproduction.claims import TABLE_4
 from experiments.reproduction.design import RO, STRATEGIES
 from experiments.scoring.results import Results
@@ -71,7 +71,7 @@ def _table_4(runs: pd.DataFrame) -> Chart:
 
 def _sensitivity(runs: pd.DataFrame) -> Chart:
     data = runs[["cav_share", "eta", "seed", *SENSITIVE]]
-    palette = colors([None, *data["eta"].unique()])
+    palette = series_colors(list(data["eta"].unique()))
 
     def draw(figure: Figure) -> None:
         all_axes = panels(figure, 1, 3)

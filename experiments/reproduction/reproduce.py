@@ -56,7 +56,7 @@ def reproduce(folder: Path, quick: bool, machinery: Machinery) -> Reproduction:
             Section("The comparison", main_table(results["comparison"]), LEGEND),
             Section("Ablations and variants", outcome.variants, "Paired differences with 95% intervals, not adjusted."),
         ]
-        Page("The RO-HCLD paper put to the test", outcome.findings, (), sections, list(charts(results, studies))).write(
+        Page("The RO-HCLD paper put to the test", outcome.findings, (), [*sections, *charts(results, studies)]).write(
             store.draft
         )
         store.publish_answer(request)

@@ -1,6 +1,6 @@
 """A study's result folder, opened: its runs as tables. Opening one executes nothing that is in it."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -10,13 +10,13 @@ import pandas as pd
 
 from experiments.planning.config import SHORT_NAMES, Settings, with_changes
 from experiments.scoring.comparison import DEFAULT_EFFECT, compare
-from experiments.scoring.verdicts import judge
+from experiments.scoring.verdicts import PRIMARY, judge
 from experiments.storage import run_files
 from experiments.storage.files import write_csv
 from experiments.storage.store import Manifest, named_folders, read_manifest
 from resilience.analyzer import EVENT_COLUMNS, event_table
 from resilience.index.phases import coupled_resilience
-from resilience.metrics import Evidence
+from resilience.metrics import Evidence, Metric, MetricTable
 from resilience.traffic import INDEX, METRICS, SITE_OUTCOMES
 from resilience.trips import TRIP_COLUMNS
 from sumo_networks import InputError
@@ -33,6 +33,10 @@ class Run:
     seed: int
     folder: Path
     mu: float
+
+    @property
+    def key(self) -> str:
+        return f"{self.folder.name} at mu {self.mu}"
 
     @property
     def sites(self) -> list[str]:
@@ -77,24 +81,32 @@ class Results:
         named_folders(self.manifest)  # refuses one that leads out of the folder
         self.strategies: list[str] = self.manifest["strategies"]
         self.baseline = self.strategies[0]
-        self.metrics = METRICS
+        self._own = self.manifest.get("own_metrics", {})
+        self.metrics = MetricTable(
+            [*METRICS.values(), *(Metric(name, **own["metric"]) for name, own in self._own.items())]
+        )
         self.cells = pd.DataFrame([cell["columns"] for cell in self.manifest["cells"]])
         self.varied = [SHORT_NAMES.get(key, key) for key in self.manifest["vary"]]
 
     def settings(self, cell: int) -> Settings:
-        return validated(
-            Settings, with_changes(self.manifest["settings"], self.manifest["cells"][cell]["setting"]), str(self.folder)
-        )
+        setting = self.manifest["cells"][cell]["setting"]
+        values = self.scenario(cell).get("settings") or with_changes(self.manifest["settings"], setting)
+        return validated(Settings, values, str(self.folder))
 
     def scenario(self, cell: int) -> dict[str, Any]:
         return dict(list(self.manifest["scenarios"].values())[cell])
+
+    def inputs(self, cell: int) -> str:
+        """The name of the folder that holds the setting's input files."""
+        setting = self.manifest["cells"][cell]["setting"]
+        return str(next(entry["inputs"] for entry in self.manifest["runs"] if entry["setting"] == setting))
 
     def step_s(self, cell: int) -> float:
         return step_length_s(self.scenario(cell)["sumo_options"])
 
     def label(self, cell: int) -> str:
         columns = self.manifest["cells"][cell]["columns"]
-        return ", ".join(f"{name} {columns[name]}" for name in self.varied)
+        return ", ".join(f"{name} {columns[name]}".removeprefix("scenario ") for name in self.varied)
 
     def each_run(self, cell: int | None = None, strategy: str | None = None, finished: bool = True) -> Iterator[Run]:
         places = {repr(sorted(found["setting"].items())): place for place, found in enumerate(self.manifest["cells"])}
@@ -116,14 +128,15 @@ class Results:
                 "status": result["status"],
                 "note": result["note"],
                 "folder": f"runs/{run.folder.name}",
+                **{name: own["values"].get(run.key) for name, own in self._own.items()},
             }
             rows.append(row | ({**index_of(run.events()), **result["outcomes"]} if result["status"] == "ok" else {}))
-        columns = ["cell", "strategy", "seed", "status", *METRICS, "note", "folder"]
-        return pd.DataFrame(rows, columns=columns).astype(dict.fromkeys(METRICS, float))
+        columns = ["cell", "strategy", "seed", "status", *self.metrics, "note", "folder"]
+        return pd.DataFrame(rows, columns=columns).astype(dict.fromkeys(self.metrics, float))
 
     @cached_property
     def comparison(self) -> pd.DataFrame:
-        return compare(self.runs, self.baseline, self.effect)
+        return compare(self.runs, self.baseline, self.effect, table=self.metrics.where(lambda metric: metric.good))
 
     @cached_property
     def verdicts(self) -> pd.DataFrame:
@@ -149,6 +162,43 @@ class Results:
             numbers = [*INDEX, *SITE_OUTCOMES]
             table = pd.DataFrame(rows, columns=[*_identity(run), "site", *numbers, "note"])
             yield table.astype(dict.fromkeys(numbers, float))
+
+    @cached_property
+    def merges(self) -> pd.DataFrame:
+        return pd.concat(self._event_tables(), ignore_index=True)
+
+    def trajectories(
+        self, strategy: str | None = None, seed: int | None = None, cell: int | None = None
+    ) -> pd.DataFrame:
+        """Of the runs that match. They are large: a million rows for one rush hour."""
+        return self._gather(Run.trajectories, strategy, seed, cell)
+
+    def speed_grids(
+        self, strategy: str | None = None, seed: int | None = None, cell: int | None = None
+    ) -> pd.DataFrame:
+        return self._gather(Run.speed_grid, strategy, seed, cell)
+
+    def commands(self, strategy: str | None = None, seed: int | None = None, cell: int | None = None) -> pd.DataFrame:
+        return self._gather(Run.commands, strategy, seed, cell)
+
+    def trips(self, strategy: str | None = None, seed: int | None = None, cell: int | None = None) -> pd.DataFrame:
+        return self._gather(Run.trips, strategy, seed, cell)
+
+    def _repr_html_(self) -> str:
+        """How a notebook shows it."""
+        means = self.runs.groupby(["cell", "strategy"], sort=False)[[*PRIMARY, *self._own]].mean().reset_index()
+        table = self.with_settings(means.merge(self.verdicts))
+        return str(table[["strategy", *self.varied, *PRIMARY, *self._own, "verdict", "reason"]].to_html(index=False))
+
+    def _gather(
+        self, read: Callable[[Run], pd.DataFrame], strategy: str | None, seed: int | None, cell: int | None
+    ) -> pd.DataFrame:
+        tables = [
+            read(run).assign(**_identity(run)) for run in self.each_run(cell, strategy) if seed in (None, run.seed)
+        ]
+        if not tables:
+            raise InputError(f"{self.folder} has no such finished run; its strategies are {', '.join(self.strategies)}")
+        return pd.concat(tables, ignore_index=True)
 
     def with_settings(self, table: pd.DataFrame) -> pd.DataFrame:
         """`table` with its `cell` column spelled out, after the strategy and the seed."""

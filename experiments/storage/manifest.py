@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from controller.registry import find_strategy
+from controller.spec import StrategySpec
 from experiments.planning.config import with_changes
 from experiments.planning.plan import Arm, setting_columns
 from experiments.planning.study import Study
@@ -25,6 +26,7 @@ def describe(study: Study, arms: list[Arm]) -> Manifest:
         "versions": versions(),
         "settings": study.scenario.model_dump(mode="json"),
         "strategies": list(study.strategies),
+        "arms": {spec.name: _arm(spec) for spec in (arm.recipe.strategy for arm in arms)},
         "vary": list(study.vary),
         "cells": [
             {"setting": arm.setting, "columns": setting_columns(arm.recipe.settings, arm.setting)}
@@ -58,6 +60,7 @@ def joined(current: Manifest, asked: Manifest) -> Manifest:
     }
     return asked | {
         "strategies": strategies,
+        "arms": current["arms"] | asked["arms"],
         "idle_sites": current["idle_sites"] | asked["idle_sites"],
         "cells": [cells[key] for key in places],
         "scenarios": {key: scenarios[key] for key in places},
@@ -69,19 +72,24 @@ def cell_key(setting: dict[str, Any]) -> str:
     return json.dumps(setting, sort_keys=True)
 
 
+def _arm(spec: StrategySpec) -> dict[str, Any]:
+    """Words and numbers only: a result folder holds nothing that runs."""
+    parameters = json.loads(json.dumps(dict(spec.own_settings), default=str))
+    return {"strategy": spec.made_from, "parameters": parameters, "is_class": bool(spec.pickled)}
+
+
 def _scenario(arm: Arm) -> dict[str, Any]:
     stage = arm.recipe.stage
     return {
+        # A whole scenario cannot be told from its name later: its file may change, or be gone.
+        **({"settings": arm.recipe.settings.model_dump(mode="json")} if "scenario" in arm.setting else {}),
         "begin_s": stage.period.begin_s,
         "duration_s": stage.period.duration_s,
         "input_hashes": stage.file_hashes,
         "sumo_options": stage.options,
         "overridden_options": stage.overridden,
         "sites": {site.name: site.why_uncontrolled or "controlled" for site in stage.sites},
-        "places": {
-            site.name: {"street": site.street, "at": site.reference_line[0], "layout": site.layout.model_dump()}
-            for site in stage.sites
-        },
+        "layouts": {site.name: site.layout.model_dump() for site in stage.sites},
     }
 
 
@@ -90,22 +98,33 @@ def _differences(current: Manifest, asked: Manifest, home: Path) -> Iterator[str
         yield "they were made by another version"
     if set(current["vary"]) != set(asked["vary"]):
         yield f"they vary {', '.join(current['vary']) or 'nothing'}"
-    # A scenario is known by its files' contents, so that its project may be moved.
-    no_paths = {"sumocfg": None, "traffic.counts": None}
-    yield first_difference(with_changes(current["settings"], no_paths), with_changes(asked["settings"], no_paths))
+    yield _settings_difference(current["settings"], asked["settings"])
     for key, new in asked["scenarios"].items():
         yield from _scenario_differences(current, key, new)
     sources = {entry["strategy"]: entry["source"] for entry in asked["runs"]}
     for name, source in {entry["strategy"]: entry["source"] for entry in current["runs"]}.items():
+        arm = current["arms"][name]
         with suppress(InputError):  # a strategy that is not asked for need not be at hand
-            if source != (sources.get(name) or find_strategy(name, home).digest):
+            if source != (
+                sources.get(name) or (source if arm["is_class"] else find_strategy(arm["strategy"], home).digest)
+            ):
                 yield f"{name} has been edited"
+        yield first_difference({name: arm}, {name: asked["arms"].get(name, arm)})
+
+
+def _settings_difference(old: dict[str, Any], new: dict[str, Any]) -> str:
+    """Files are known by their contents, so that a project may be moved."""
+    no_paths = {"sumocfg": None, "traffic.counts": None}
+    return first_difference(with_changes(old, no_paths), with_changes(new, no_paths))
 
 
 def _scenario_differences(current: Manifest, key: str, new: dict[str, Any]) -> Iterator[str]:
     """A new cell is held against an old one, in all that the study does not vary."""
     is_new, varied = key not in current["scenarios"], {name.partition(".")[0] for name in current["vary"]}
+    if is_new and "scenario" in varied:
+        return
     old = current["scenarios"].get(key) or next(iter(current["scenarios"].values()))
+    yield _settings_difference(old.get("settings", {}), new.get("settings", {}))
     if not (is_new and (varied & {"sumocfg", "road", "sumo_options"} or "traffic.counts" in current["vary"])):
         files = old["input_hashes"].items() ^ new["input_hashes"].items()
         yield f"{min(files)[0]} has changed" if files else ""

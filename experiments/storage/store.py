@@ -42,6 +42,7 @@ WRITTEN = {
     "tuning": ("trials.csv", "best.yaml"),
     "evaluation": ("episodes.csv", "comparison.csv", "episode.gif", *_PAGE),
     "training": ("policy.safetensors", "state.safetensors", "curve.csv", "curve.png", "curve.svg"),
+    "flow training": ("flow.json", "curve.csv"),
     "reproduction": ("claims.csv", "variants.csv", *_PAGE),
 }
 OTHER_TABLES = "its tables were edited, or written by another version or with other options"

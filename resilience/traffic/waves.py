@@ -7,7 +7,8 @@ from resilience.congestion import Congestion, most_congested
 from resilience.metrics import Evidence, Metric, Topic
 from resilience.speed_grid import CELL_M, CELL_S, MINUTE_CELLS, moving_sum
 
-APART_CELLS = 4
+APART_CELLS = 3
+TAIL_M = 200.0  # left out, since the tail moves at another speed
 CANDIDATES_KMH = np.arange(-40, -5, 0.25)
 LEAST_CORRELATION = 0.2
 LEAST_CELLS = 100
@@ -28,12 +29,15 @@ def wave_speed(found: Evidence) -> float | None:
 
 
 def wave_speed_kmh(site: Congestion) -> float | None:
-    """The one at which the swings of speed in the queue best repeat 400 m further upstream."""
+    """The one at which the swings of speed in the queue best repeat 300 m further upstream."""
     grid, cells = site.grid, 3 * MINUTE_CELLS + 1
-    speed_mps = np.nan_to_num(grid.speed_mps, nan=grid.free_speed_mps)
-    level_mps = moving_sum(speed_mps, cells) / moving_sum(np.ones(speed_mps.shape), cells)
-    queued = (level_mps < site.settings.congested_share * grid.free_speed_mps) & (grid.x_m < site.layout.merge_start_m)
-    swings = np.where(queued, speed_mps - level_mps, 0.0)
+    tail_m = site.layout.merge_end_m - site.queue_m + TAIL_M
+    queued = (grid.x_m >= tail_m[:, None]) & (grid.x_m < site.layout.merge_start_m) & (grid.spent_s > 0)
+    queued &= moving_sum(site.congested.astype(float), MINUTE_CELLS + 1)[:, None] > MINUTE_CELLS
+    speed_mps = np.where(queued, grid.speed_mps, 0.0)
+    swings = queued * (
+        speed_mps - moving_sum(speed_mps, cells) / np.maximum(1, moving_sum(queued.astype(float), cells))
+    )
     upstream, downstream = swings[:, :-APART_CELLS], swings[:, APART_CELLS:]
     if np.count_nonzero(upstream * downstream) < LEAST_CELLS:
         return None

@@ -90,16 +90,17 @@ class Stage:
 
 def stage_scenario(scenario: Scenario, longest_step_s: float = math.inf) -> Stage:
     """Gather a scenario's files and find its on-ramps. Writes nothing that lasts."""
-    gatherer, rates = Gatherer(), None
     given = read_options(scenario.sumocfg, scenario.sumo_options) if scenario.sumocfg or scenario.sumo_options else {}
     home = scenario.sumocfg.parent if scenario.sumocfg else Path()
-    options = {name: gatherer.localize(name, value, home) for name, value in given.items()}
+    gatherer, rates = Gatherer(home), None
+    options = {name: gatherer.localize(name, value) for name, value in given.items()}
     ours = dict(OVERRIDES)
     if scenario.sumocfg:
         sites = _users_sites(scenario.sumocfg, given, scenario.sites)
         period = find_period(scenario, options, _begin_s(given, home), math.inf)
-        # SUMO spreads a flow without an end over the run's, so an end is moved only to make the run longer.
-        if 0 <= parseTime(options.get("end", "-1")) < period.end_s < math.inf:
+        # SUMO spreads a flow without an end over the run's own, so a shorter run must then leave that as it is.
+        own_end_s = parseTime(options.get("end", "-1"))
+        if own_end_s != period.end_s < math.inf and (0 <= own_end_s < period.end_s or not gatherer.has_endless_flows):
             ours["end"] = f"{period.end_s}"
     else:
         options = {**_built_in_options(scenario), **options}

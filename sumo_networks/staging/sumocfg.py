@@ -66,14 +66,17 @@ class Gatherer:
     an output beside the file that names it.
     """
 
-    def __init__(self) -> None:
+    def __init__(self, home: Path) -> None:
+        self._home = home
+        self.has_endless_flows = False
         self.shared: dict[str, bytes] = {}
         self.per_run: dict[str, bytes] = {}
         self.stated: dict[str, StatedTrip] = {}  # by vehicle or flow
         self._names: dict[Path, str] = {}
 
-    def localize(self, option: str, value: str, folder: Path) -> str:
+    def localize(self, option: str, value: str) -> str:
         """The option's value with each file replaced by the name of its copy or its output."""
+        folder = self._home
         paths = [part.strip() for part in value.split(",") if part.strip()]
         if INPUT_OPTION.fullmatch(option):
             scan = option in ("route-files", "additional-files")
@@ -96,12 +99,15 @@ class Gatherer:
             raise InputError(f"{path} includes itself")
         root = read_xml(path)
         for element in root.iter():
-            self.stated |= stated_trip(element)
+            self._note(element)
             for key in _file_attributes(element):
                 named = input_path(path.parent, element.get(key))
                 if key == "edgesFile":
-                    self.per_run[self._name(named)] = existing_file(named).read_bytes()
-                    element.set(key, self._name(named))
+                    # SUMO would look for it in the current directory, so its edges are listed in place.
+                    lines = existing_file(named if named.exists() else self._home / element.get(key)).read_text("utf-8")
+                    edges = [line.removeprefix("edge:") for line in lines.split()]
+                    element.set("edges", " ".join([*element.get("edges", "").split(), *edges]))
+                    del element.attrib[key]
                 elif key == "href" or (key == "file" and element.tag in ELEMENTS_THAT_READ):
                     element.set(key, self._rewritten(named, depth + 1))
                 else:
@@ -115,8 +121,12 @@ class Gatherer:
         for element in elements(path):
             if _file_attributes(element):
                 return True
-            self.stated |= stated_trip(element)
+            self._note(element)
         return False
+
+    def _note(self, element: Element) -> None:
+        self.stated |= stated_trip(element)
+        self.has_endless_flows |= element.tag.lower().endswith("flow") and element.get("end") is None
 
     def _output(self, folder: Path, path: str) -> str:
         return "NUL" if path in NOWHERE else f"{OUTPUT_FOLDER}/{self._name(folder / path)}"

@@ -4,9 +4,10 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from controller.baselines.alinea import AlineaSettings, next_rate_vph
-from controller.baselines.fifo import Fifo, FifoSettings
-from controller.baselines.speed_matching import MatchingSettings, SpeedMatching
+from controller.baselines.alinea import next_rate_vph
+from controller.baselines.fifo import Fifo
+from controller.baselines.settings import AlineaSettings, FifoSettings, MatchingSettings
+from controller.baselines.speed_matching import SpeedMatching
 from experiments import Study, load_settings, run_study
 from experiments.report.findings import cautions
 from experiments.storage import run_files

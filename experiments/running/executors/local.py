@@ -3,12 +3,15 @@
 import multiprocessing
 import os
 import signal
+import sys
 import threading
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Future
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
+from multiprocessing.context import SpawnContext, SpawnProcess
 from pathlib import Path
+from types import ModuleType
 from typing import Any, TypeVar
 
 from pebble import ProcessExpired, ProcessPool
@@ -19,14 +22,30 @@ from experiments.running.progress import Meter
 from experiments.running.run import Job, execute
 
 Result = TypeVar("Result")
+_STARTING = threading.Lock()
 
 
 def available_cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
+class _Worker(SpawnProcess):
+    def start(self) -> None:
+        """Without importing the user's script, which may be a notebook, or start a study at its top level."""
+        with _STARTING:
+            main, sys.modules["__main__"] = sys.modules["__main__"], ModuleType("__main__")
+            try:
+                super().start()
+            finally:
+                sys.modules["__main__"] = main
+
+
+class _Spawning(SpawnContext):
+    Process = _Worker
+
+
 def start_pool(workers: int) -> ProcessPool:
-    return ProcessPool(workers, initializer=_prepare_worker, context=multiprocessing.get_context("spawn"))
+    return ProcessPool(workers, initializer=_prepare_worker, context=_Spawning())
 
 
 @contextmanager

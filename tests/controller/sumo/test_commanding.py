@@ -75,9 +75,8 @@ def test_a_follower_regains_its_speed_when_the_merge_aborts(tmp_path):
     def watch(sumo, simulation):
         if simulation.time_s == 4:
             assert simulation.actuator.roles == {"merger": "merging", "follower": "yielding"}
-            sumo.vehicle.remove("merger")
-            simulation.actuator.forget(["merger"])
-        if simulation.time_s < 20:
+            sumo.vehicle.moveTo("merger", "downstream_0", 779)
+        if 0 < simulation.time_s < 20:
             speeds.append(sumo.vehicle.getSpeed("follower"))
 
     scenario = placed(tmp_path, [("merger", "cav", RAMP, 0, 60, 16), ("follower", "cav", MAIN, 0, 760, 33)])
@@ -154,7 +153,7 @@ def test_a_cap_brakes_no_harder_than_usual_and_cannot_hide_delay(tmp_path, step_
     script = scripted(lambda frame: 1 <= frame.time_s < 20 and [Command("cav", frame.next_s, cap_mps=20)])
     scenario = placed(tmp_path, [("cav", "cav", MAIN, 0, 10, 33.33)], tmp_path / "net.xml", step_s=step_s)
     accels = []
-    watch = lambda sumo, simulation: simulation.time_s < 20 and accels.append(sumo.vehicle.getAcceleration("cav"))  # noqa: E731
+    watch = lambda sumo, simulation: 0 < simulation.time_s < 20 and accels.append(sumo.vehicle.getAcceleration("cav"))  # noqa: E731
     recording, analysis = drive(tmp_path, scenario, script, watch=watch)
     assert min(accels) == pytest.approx(-4.5)
     x_m = analysis.scorer.tracks.bodies["x"]

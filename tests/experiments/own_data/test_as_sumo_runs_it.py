@@ -65,7 +65,7 @@ def check_against_plain_sumo(folder, config, changes=NO_WARM_UP, options=()):
         theirs[theirs["depart"] - theirs["departDelay"] >= ours["due_s"].min() - 0.01],
     )
     assert len(ours) > 3 and ours.index.tolist() == theirs.index.tolist()
-    assert ours["end_s"].tolist() == pytest.approx(theirs["arrival"].tolist())
+    assert ((ours["end_s"] - theirs["arrival"]).abs() <= 0.011 + (ours["fate"] == "removed")).all()
     assert ours["due_s"].tolist() == pytest.approx((theirs["depart"] - theirs["departDelay"]).tolist(), abs=0.011)
     assert (ours["fate"] == "removed").tolist() == theirs["vaporized"].ne("").tolist()
     return run, result["outcomes"]

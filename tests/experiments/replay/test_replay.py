@@ -6,8 +6,8 @@ from PIL import Image
 from controller.sumo.gui import VIEW
 from experiments import Results, Study, load_settings, run_study
 from experiments.replay import window
-from experiments.replay.merge import Choice, find_merge
 from experiments.replay.page import write_page
+from experiments.report.merge import Choice, find_merge
 from sumo_networks import InputError
 
 

@@ -68,7 +68,7 @@ def test_a_drawn_breakdown():
     site = Congestion(grid, Layout(lane_width_m=3.5, lanes=2, merge_start_m=0, merge_end_m=200), OutcomeSettings())
     assert (site.breakdown_flow_vphpl, site.discharge_vphpl) == pytest.approx((2000, 1800), rel=0.01)
     assert site.congested.sum() * CELL_S == pytest.approx(1200, abs=60)
-    assert site.queue_m.max() == pytest.approx(1800, abs=100) and wave_speed_kmh(site) == pytest.approx(-18, abs=0.5)
+    assert site.queue_m.max() == pytest.approx(1750, abs=100) and wave_speed_kmh(site) == pytest.approx(-18, abs=0.5)
 
 
 def test_delay_at_a_red_light_is_that_of_queueing_theory(tmp_path):

@@ -45,7 +45,7 @@ def test_users_files_stay_untouched_and_every_output_goes_to_the_run(tmp_path):
 
 
 def test_plain_sumo_runs_the_stored_configuration(tmp_path):
-    run, _ = simulate(tmp_path, changes=BRIEF)
+    run, _ = simulate(tmp_path, changes=BRIEF | {"duration_s": 100})
     subprocess.run(
         [program("sumo"), "-c", run / "sumo/rampwise.sumocfg", "--tripinfo-output", run / "trips.xml"], check=True
     )

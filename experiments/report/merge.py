@@ -1,18 +1,29 @@
 """Choosing one merge from a result folder, with all that was stored about it."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import PurePath
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from controller.strategy import PlanResult
+from controller.sumo.actuator import Outcome
 from experiments.scoring.results import Results, Run
 from experiments.storage import run_files
 from resilience import Tracks
+from resilience.tracks import STEP_S
 from sumo_networks import InputError
+from sumo_networks.ramps.site import lane_of
 
 BEFORE_S, AFTER_S = 14.0, 10.0  # around the crossing
+OUTCOME_WORDS = {
+    Outcome.APPLIED.value: "its command was followed",
+    Outcome.CLIPPED.value: "SUMO overrode the speed asked",
+    Outcome.NO_LANE_CHANGE.value: "a lane change that was asked for had to wait",
+    Outcome.NOT_COMMANDABLE.value: "a command could not reach it",
+}
 
 
 @dataclass(frozen=True)
@@ -32,7 +43,7 @@ class Merge:
     setting: str  # what the study varies, if anything
     event: pd.Series
     tracks: Tracks
-    commands: pd.DataFrame  # to the merger and its follower
+    commands: pd.DataFrame  # to all vehicles, around that time
     decisions: list[dict[str, Any]]  # the merger's games, up to its crossing
 
     @property
@@ -41,13 +52,36 @@ class Merge:
 
     @property
     def cars(self) -> pd.DataFrame:
-        table = self.tracks.to_table()
-        return table[table["time"].between(*self.period_s)].astype({"vehicle": str})
+        (start_s, end_s), time_s = self.period_s, self.tracks.step * STEP_S
+        return self.tracks.to_table((time_s >= start_s) & (time_s <= end_s)).astype({"vehicle": str})
 
     @property
     def decision(self) -> dict[str, Any]:
         """The last one that made a plan, or else the last game; empty if none was played."""
         return ([row for row in self.decisions if "plan" in row] or self.decisions or [{}])[-1]
+
+    def story(self) -> Iterator[str]:
+        event, decision = self.event, self.decision
+        follower = f", ahead of {event['follower']}" if event["follower"] else ""
+        yield (
+            f"{event['vehicle']} ({'a CAV' if event['is_cav'] else 'a human driver'}) "
+            f"crossed at {event['crossing_s']:g} s, "
+            f"{event['crossing_m']:.0f} m along the acceleration lane of site {event['site']}{follower}."
+        )
+        own = self.cars[self.cars["vehicle"] == event["vehicle"]]
+        changes = int(np.count_nonzero(np.diff(lane_of(own["y"].to_numpy(), self.tracks.layout.lane_width_m))))
+        yield f"In the time shown it changes lane {({1: 'once', 2: 'twice'}).get(changes, f'{changes} times')}."
+        if plan := decision.get("plan"):
+            yield (
+                f"At {decision['time_s']:g} s the equilibrium was {decision['equilibrium']}. The plan was to move "
+                f"over at {plan['move_s']:g} s and {plan['move_speed_mps']:.1f} m/s; "
+                f"it was under way at {event['start_s'] + STEP_S:g} s."
+            )
+        outcomes = self.commands.loc[self.commands["vehicle"] == event["vehicle"], "outcome"].value_counts()
+        counts = ", ".join(f"{OUTCOME_WORDS[outcome]} in {count}" for outcome, count in outcomes.items())
+        yield f"Counted by control step, {counts}." if counts else "No speed or lane was asked of it."
+        if event["excluded"]:
+            yield f"It is not scored: {event['excluded']}."
 
 
 def find_merge(results: Results, choice: Choice) -> Merge:
@@ -64,10 +98,14 @@ def find_merge(results: Results, choice: Choice) -> Merge:
     merit = 2 * (events["excluded"] == "").astype(int) + events["vehicle"].isin(carried).astype(int)
     events = events[merit == merit.max()]
     event = events.sort_values("coupled", kind="stable").iloc[len(events) // 2]
+    return open_merge(results, run, event, trace)
+
+
+def open_merge(results: Results, run: Run, event: pd.Series, trace: list[dict[str, Any]]) -> Merge:
     if not (tracks := run_files.read_tracks(run.folder, event["site"])):
         raise InputError(f"{results.folder} has no trajectories; repeat its command with --trajectories")
     commands = run_files.read_commands(run.folder)
-    commands = commands[commands["vehicle"].isin([event["vehicle"], event["follower"]])]
+    commands = commands[commands["time_s"].between(event["crossing_s"] - BEFORE_S, event["crossing_s"] + AFTER_S)]
     decisions = [
         row
         for row in trace

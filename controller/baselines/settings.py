@@ -1,0 +1,53 @@
+"""Settings of the rivals. They stand apart, so that no run's key depends on another strategy's code."""
+
+from pydantic import Field
+
+from sumo_networks import Model
+
+
+class MatchingSettings(Model):
+    tolerance_mps: float = Field(2.0, ge=0, le=20)
+    hold_share: float = Field(0.375, ge=0, le=0.8)  # of the acceleration lane; beyond it SUMO drives
+
+
+class FifoSettings(Model):
+    zone_s: float = Field(18.0, ge=3, le=40)
+    merge_share: float = Field(0.375, ge=0, le=0.8)  # the merge point, along the acceleration lane
+    gain_per_s: float = Field(0.25, gt=0, le=2)
+    max_decel_mps2: float = Field(1.5, gt=0, le=4.5)
+    lowest_share: float = Field(0.6, ge=0.1, le=1)  # of its unhindered speed; nobody stops to wait for a turn
+
+
+class OptimalFifoSettings(Model):
+    zone_m: float = Field(400.0, ge=50, le=900)
+    headway_s: float = Field(1.3, ge=0.3, le=4)
+    merge_speed_share: float = Field(0.8, ge=0.2, le=1.2)  # of the limit
+    max_decel_mps2: float = Field(2.0, gt=0, le=4.5)
+
+
+class AlineaSettings(Model):
+    occupancy_percent: float | None = Field(None, gt=0, le=60)  # the set point; by default it is found for the site
+    critical_share: float = Field(0.95, ge=0.3, le=2)  # a found set point, as a share of the critical occupancy
+    gain_vph: float = Field(70.0, gt=0, le=1000)  # K_R, per percent of occupancy
+    period_s: float = Field(30.0, ge=5, le=300)
+    min_rate_vph: float = Field(240.0, ge=60, le=900)
+    max_rate_vph: float = Field(1800.0, ge=900, le=3600)
+    queue_override: bool = True
+
+
+class HeroSettings(AlineaSettings):
+    critical_share: float = Field(0.95, ge=0.3, le=2)
+    gain_vph: float = Field(70.0, gt=0, le=1000)
+    period_s: float = Field(30.0, ge=5, le=300)
+    activation: float = Field(0.3, gt=0, le=1)  # a master's queue, as a share of its storage; it ends at half of that
+    queue_gain: float = Field(0.1, gt=0, le=1)  # the share of a missing queue that a slave builds in one period
+
+
+class VslSettings(Model):
+    critical_share: float = Field(0.95, ge=0.3, le=2)  # the set point, as a share of the critical occupancy
+    proportional_vphpl: float = Field(60.0, ge=0, le=500)  # per percent of occupancy
+    integral_vphpl: float = Field(20.0, ge=0, le=500)
+    limit_gain: float = Field(0.0007, gt=0, le=0.01)  # the share of the limit per veh/h/lane
+    period_s: float = Field(30.0, ge=5, le=300)
+    signed_m: float = Field(600.0, ge=100, le=2500)
+    acceleration_m: float = Field(400.0, ge=0, le=1000)

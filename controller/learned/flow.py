@@ -1,0 +1,90 @@
+"""A policy over a merge's flow: loop readings in, and one number from -1 to 1 out."""
+
+from typing import Any, ClassVar, Literal
+
+import numpy as np
+
+from controller.baselines.alinea import Meter
+from controller.baselines.settings import AlineaSettings
+from controller.frame import RAMP_NOSE_LOOP, Frame, Loops
+from controller.pacing.gate import Gate
+from controller.pacing.settings import PacingSettings
+from controller.strategy import Decision, SpeedSign, Strategy
+from sumo_networks import MergeSite
+from sumo_networks.numerics import Singles
+from sumo_networks.ramps.site import LONGEST_APPROACH_M
+
+Lever = Literal["pacing", "meter", "speed_limit"]
+# What the actions -1 and 1 mean: a budget in veh/h/lane, a rate in veh/h, a share of the limit.
+RANGES = {"pacing": (1200.0, 2800.0), "meter": (240.0, 1800.0), "speed_limit": (0.2, 1.0)}
+SIGNED_M = (-1000.0, -400.0)
+UPSTREAM_LOOPS_M = (-375.0, -1375.0)
+FLOW_SCALE_VPHPL, OCCUPANCY_SCALE_PERCENT = 2000.0, 20.0
+
+
+def observe_loops(period: Loops, site: MergeSite) -> Singles:
+    """Speed, flow and occupancy, each about 1 at most: at the merge, 375 and 1,375 m before it, and on the ramp."""
+    stations = [*map(period.nearest, (site.merge_end_m / 2, *UPSTREAM_LOOPS_M)), RAMP_NOSE_LOOP]
+    standing = period.occupied_s > 0
+    speed = np.where(period.count > 0, period.speed_mps / site.speed_limit_mps, 1.0 - standing)
+    readings = (
+        speed,
+        period.flow_vph / period.lanes / FLOW_SCALE_VPHPL,
+        period.occupancy_percent / OCCUPANCY_SCALE_PERCENT,
+    )
+    return np.column_stack(readings)[stations].ravel().astype(np.float32)
+
+
+class FlowPolicy(Strategy):
+    """Subclasses override `act`, and may override `observe`. An action holds for `period_s`."""
+
+    interval_s = 1.0
+    approach_m = LONGEST_APPROACH_M
+    reads_loops = True
+    lever: ClassVar[Lever] = "pacing"
+    period_s: ClassVar[float] = 10.0
+
+    def __init_subclass__(cls) -> None:
+        cls.needs_signal = cls.lever == "meter"
+
+    def __init__(self, site: MergeSite, parameters: Any, rng: np.random.Generator) -> None:
+        super().__init__(site, parameters, rng)
+        self._gate, self._meter = Gate(site, -np.inf, PacingSettings()), Meter(site, AlineaSettings())
+        self.observation = np.empty(0, np.float32)
+        self._last: Loops | None = None
+        self._setting = RANGES[self.lever][1]
+
+    def observe(self, period: Loops, site: MergeSite) -> Singles:
+        return observe_loops(period, site)
+
+    def act(self, observation: Singles) -> Any:
+        raise NotImplementedError
+
+    def step(self, frame: Frame) -> Decision:
+        if self.look(frame):
+            self.take(self.act(self.observation))
+        return self.pull_lever(frame)
+
+    def look(self, frame: Frame) -> bool:
+        """True if a period has ended, and `observation` is new."""
+        assert frame.loops
+        if self._last and frame.loops.elapsed_s - self._last.elapsed_s < self.period_s - 1e-6:
+            return False
+        self.observation = np.asarray(self.observe(frame.loops.since(self._last or frame.loops), self.site), np.float32)
+        self._last = frame.loops
+        return True
+
+    def take(self, action: Any) -> None:
+        if not np.isfinite(value := np.asarray(action, float).item()):
+            raise ValueError(f"the action is {value}")
+        self._setting = float(np.interp(value, (-1, 1), RANGES[self.lever]))
+
+    def pull_lever(self, frame: Frame) -> Decision:
+        if self.lever == "pacing":
+            self._gate.count(frame)
+            return self._gate.pace(frame, self._setting * self.site.lanes / 3600)
+        if self.lever == "meter":
+            self._meter.rate_vph = self._setting
+            return self._meter.decision(frame, None)
+        sign = SpeedSign(*SIGNED_M, self._setting * self.site.speed_limit_mps, frame.next_s)
+        return Decision(signs=[sign] * (self._setting < 1))

@@ -1,0 +1,35 @@
+"""The commands of pacing, for every site of a road."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from controller.frame import Frame
+from controller.pacing.gate import Gate
+from controller.pacing.settings import PacingSettings
+from controller.strategy import CorridorStrategy, Decision
+from sumo_networks import MergeSite
+from sumo_networks.ramps.site import LONGEST_APPROACH_M
+
+CLEAR_OF_MERGE_M = 200.0  # of an on-ramp upstream, which slow traffic would jam
+
+
+class Pacing(CorridorStrategy):
+    section = "pacing"
+    Parameters = PacingSettings
+    interval_s = 1.0
+    approach_m = LONGEST_APPROACH_M
+    reads_loops = True
+    tuned = (("slow_share", 0.6, 0.7), ("gain", 0.45, 1.0), ("over_discharge", 1.15, 1.23))
+
+    def __init__(self, sites: Sequence[MergeSite], parameters: PacingSettings, rng: np.random.Generator) -> None:
+        super().__init__(sites, parameters, rng)
+        self.gates = [Gate(site, _free_from_m(site, sites), parameters) for site in sites]
+
+    def decide(self, frames: Sequence[Frame]) -> list[Decision]:
+        return [gate.decide(frame) for gate, frame in zip(self.gates, frames, strict=True)]
+
+
+def _free_from_m(site: MergeSite, sites: Sequence[MergeSite]) -> float:
+    lanes = [site.places[lane] for other in sites for lane in other.acceleration_lanes if lane in site.places]
+    return max((lane.end_m + CLEAR_OF_MERGE_M for lane in lanes if lane.end_m < 0), default=-np.inf)

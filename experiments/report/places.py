@@ -1,0 +1,85 @@
+"""A network's ramps: where they are, which suffer most, and where control helps or harms."""
+
+from collections.abc import Iterator
+from pathlib import PurePath
+
+import pandas as pd
+from matplotlib.collections import LineCollection
+from matplotlib.figure import Figure
+
+from experiments.report.chart import PALETTE, Chart
+from experiments.report.html import Section
+from experiments.report.summary_tables import site_comparison
+from experiments.scoring.comparison import Finding
+from experiments.scoring.results import Results
+from experiments.scoring.verdicts import percent
+from experiments.storage.store import INPUTS
+from sumo_networks import read_network
+from sumo_networks.ramps.network import Net, roads, successors
+
+RANKED_BY = ("total_delay_veh_h", "max_queue_m", "events")
+WORDS = {Finding.BETTER.value: "helps", Finding.WORSE.value: "harms", Finding.IDENTICAL.value: "no change"}
+MOST_LABELED = 8
+
+
+def ranked_sites(results: Results, cell: int) -> pd.DataFrame:
+    """The baseline's means by site, the one that suffers most first."""
+    runs = results.site_runs[results.site_runs["cell"] == cell] if len(results.site_runs) else results.site_runs
+    if runs.empty:
+        return runs
+    means = runs[runs["strategy"] == runs["strategy"].iloc[0]].groupby("site").mean(numeric_only=True)
+    means["is_used"] = means["events"] + means["excluded_events"] > 0
+    return means.sort_values(["is_used", *RANKED_BY], ascending=False, kind="stable")
+
+
+def stored_network(results: Results, cell: int) -> Net | None:
+    """An attached run stores none."""
+    name = PurePath(results.scenario(cell)["sumo_options"].get("net-file", "")).name
+    path = results.folder / INPUTS / results.inputs(cell) / name
+    return read_network(path) if path.is_file() else None
+
+
+def site_names(sites: pd.DataFrame, net: Net | None) -> dict[str, str]:
+    """Each with its rank, and with street names where the network has any."""
+    names = {}
+    for rank, site in enumerate(sites.index, start=1):
+        edges = [net.getEdge(site), *successors(net.getEdge(site))[:1]] if net else []
+        streets = " to ".join(dict.fromkeys(filter(None, (edge.getName() for edge in edges))))
+        names[site] = f"{rank}. {streets} ({site})" if streets else f"{rank}. {site}"
+    return names
+
+
+def places(results: Results, cell: int, sites: pd.DataFrame, net: Net | None) -> Iterator[Chart | Section]:
+    names = site_names(sites, net)
+    if net:
+        yield _map(net, sites, names)
+    metric = "delay_s" if sites["delay_s"].notna().any() else "coupled"
+    shown = [results.metrics[name] for name in ("delay_s", "ramp_delay_s", "max_queue_m", "coupled", "events")]
+    table = pd.DataFrame({own.heading: sites[own.name].map(own.text) for own in shown if sites[own.name].notna().any()})
+    changes = site_comparison(results, cell, [metric])
+    for row in changes[changes["strategy"] != results.baseline].itertuples():
+        size = f" ({percent(row.relative)})" if pd.notna(row.relative) and row.difference else ""
+        table.loc[row.cell, row.strategy] = WORDS.get(row.verdict, "unclear") + size
+    note = (
+        f"Ranked by the total delay of the vehicles that pass each ramp under {results.baseline}, then by queue. "
+        f"Under each strategy: what it does to {results.metrics[metric].label.lower()} there."
+    )
+    yield Section("Ramps", table.fillna("none").rename(index=names), note, results.with_settings(results.site_runs))
+
+
+def _map(net: Net, sites: pd.DataFrame, names: dict[str, str]) -> Chart:
+    points = [(site, names[site], *net.getEdge(site).getShape()[-1]) for site in sites.index]
+    data = pd.DataFrame(points, columns=["site", "name", "x_m", "y_m"])
+
+    def draw(figure: Figure) -> None:
+        axes = figure.subplots()
+        axes.add_collection(LineCollection([edge.getShape() for edge in roads(net)], colors="#bbbbbb", linewidths=0.8))
+        for rank, row in reversed(list(enumerate(data.itertuples(), start=1))):
+            disc = {"boxstyle": "circle,pad=0.25", "color": PALETTE[4] if rank == 1 else PALETTE[2]}
+            axes.text(row.x_m, row.y_m, str(rank), color="white", ha="center", va="center", fontsize=8, bbox=disc)
+        axes.set_aspect("equal", adjustable="datalim")
+        axes.autoscale()
+        axes.set(xlabel="x (m)", ylabel="y (m)")
+
+    listed = "; ".join(data["name"][:MOST_LABELED]) + " and more in the table" * (len(data) > MOST_LABELED)
+    return Chart("map", "Where the ramps are", f"{listed}.", data, draw, 4.0)

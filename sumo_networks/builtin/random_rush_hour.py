@@ -1,0 +1,38 @@
+"""Rush hours on roads that nobody chose, for trying a strategy where it was not made."""
+
+from typing import Any
+
+from sumo_networks.randomness import random_stream
+
+# What a vehicle adds to its drivers' headway in a lane at the merge's capacity; found so that most draws break down.
+EXTRA_HEADWAY_S = {"EIDM": 0.63, "Krauss": 0.52}
+TRUCK_COST = 0.6  # the share of capacity lost, per share of trucks
+
+
+def random_rush_hour(number: int) -> dict[str, Any]:
+    """Changes to the bundled rush hour: lanes, lengths, limits, drivers, trucks and demand."""
+    rng = random_stream("rush hour", number)
+    lanes, model = int(rng.choice([2, 2, 3])), str(rng.choice(["EIDM", "EIDM", "Krauss"]))
+    headway_s, truck_share = round(rng.uniform(1.0, 1.4), 2), float(rng.choice([0, 0, 0.04, 0.08]))
+    capacity_vph = 3600 / (headway_s + EXTRA_HEADWAY_S[model]) * (1 - TRUCK_COST * truck_share)
+    return {
+        "road": {
+            "lanes": lanes,
+            "upstream_m": round(rng.uniform(1800, 3000)),
+            "acceleration_lane_m": round(rng.uniform(180, 330)),
+            "speed_limit_kmh": int(rng.choice([100, 110, 120])),
+            "ramp_speed_limit_kmh": int(rng.choice([70, 80, 90])),
+        },
+        "traffic": {
+            "lane_capacity_vph": round(capacity_vph * rng.uniform(0.99, 1.04)),
+            "ramp_share": round(rng.uniform(0.3, 0.45) / lanes, 3),
+            "truck_share": truck_share,
+            "hdv": {
+                "model": model,
+                "headway_s": headway_s,
+                "max_accel_mps2": round(rng.uniform(1.3, 1.8), 2),
+                "sigma": 0.7,
+            },
+            "truck": {"model": model},
+        },
+    }
