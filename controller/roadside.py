@@ -12,6 +12,7 @@ from sumo_networks.numerics import Bools, Floats, Ints, compiled
 from sumo_networks.randomness import stable_number
 
 QUEUE_LOOP_SHARE = 0.25  # of the way from the ramp's entry to its signal, or to its nose
+BRAKING_ROOM_M = 60.0  # a queue stops short of the entry by so much, since nobody is let in who could not stop
 NOSE_LOOP_M = -5.0
 SIGN_DECEL_MPS2 = 1.0
 
@@ -34,7 +35,8 @@ class LoopBank:
         along_m = middle_m + spacing_m * np.union1d(steps, [0])
         lanes = [len({place.number for place in mainline if place.start_m <= x_m <= place.end_m}) for x_m in along_m]
         entry_m = min(place.start_m for place in site.places.values() if place.on_ramp)
-        queue_m = entry_m + QUEUE_LOOP_SHARE * ((site.signal.x_m if site.signal else 0.0) - entry_m)
+        storage_m = (site.signal.x_m if site.signal else 0.0) - entry_m
+        queue_m = entry_m + max(QUEUE_LOOP_SHARE * storage_m, min(BRAKING_ROOM_M, storage_m / 2))
         exit_m = min(site.signal.x_m + 0.1, -0.01) if site.signal else NOSE_LOOP_M
         self._x_m, self._lanes = np.array([queue_m, exit_m, NOSE_LOOP_M, *along_m]), np.maximum(1, [1, 1, 1, *lanes])
         self._on_ramp = np.arange(len(self._x_m)) <= RAMP_NOSE_LOOP

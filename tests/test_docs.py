@@ -6,6 +6,7 @@ import pytest
 from typer.main import get_command
 
 from experiments.cli import app
+from experiments.report.reference import reference_page
 from tests.support import ROOT
 
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
@@ -26,3 +27,7 @@ def test_commands_parse_and_links_lead_somewhere(page):
         if anchor:
             headings = re.findall(r"^#+ (.*)", target.read_text(encoding="utf-8"), re.MULTILINE)
             assert anchor in [re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings]
+
+
+def test_the_reference_of_metrics_is_current():
+    assert (ROOT / "docs/metrics.md").read_text(encoding="utf-8").strip() == reference_page()

@@ -8,13 +8,13 @@ from controller.pacing.settings import PacingSettings
 USUAL_DISCHARGE_VPHPL = 1830.0  # of a freeway queue; it counts as three minutes of evidence
 PRIOR_S = 180.0
 DISCHARGE_MEMORY_S = 600.0
-JAMMED = 0.33  # this far under the slow speed, the merge is discharging a queue
+JAMMED_SHARE = 0.4  # of the limit: a slower merge is discharging a queue
 FLOWING_SHARE = 0.68  # of the limit: a flow at this speed or more is carried at speed
 SPEED_MEMORY_S = 5.0
 BURST_S, SUSTAINED_S = 60, 180
-LOWEST_SHARE = 0.55  # of the capacity
+LOWEST_SHARE = 0.7  # of the capacity
 TRIAL_S = 300  # of holding traffic back, by which it must have paid
-REST_S = 900.0
+REST_S = 1800.0  # after a failed trial, unless the queue turns out to pass even less
 
 
 class Budget:
@@ -27,7 +27,7 @@ class Budget:
         self._seen = self._speeds_mps = 0.0
         self._was_overloaded = False
         self._held: deque[float] = deque(maxlen=TRIAL_S)  # who passed, in each second of holding back
-        self._rest_s = 0.0
+        self._rest_s = self._failed_flow = 0.0
 
     @property
     def speed_mps(self) -> float:
@@ -47,7 +47,8 @@ class Budget:
     def flow(self) -> float | None:
         """What to let through now; None while there is nothing to win."""
         has_drop = self._best_burst > (1 + self._settings.least_drop) * self.discharge
-        if not (self._was_overloaded and has_drop) or self._rest_s > 0:
+        has_failed = self._rest_s > 0 and self._failed_flow < self.discharge
+        if not (self._was_overloaded and has_drop) or has_failed:
             return None
         return self.capacity * max(LOWEST_SHARE, 1 - self._settings.gain * self.overload)
 
@@ -64,7 +65,7 @@ class Budget:
         self._seconds.append((passed / elapsed_s, seen, speeds_mps))
         self._best_burst = max(self._best_burst, self._flow_at_speed(BURST_S))
         self._best_sustained = max(self._best_sustained, self._flow_at_speed(SUSTAINED_S))
-        if self.overload > JAMMED:
+        if self.speed_mps < JAMMED_SHARE * self._limit_mps and not is_holding:  # a starved merge shows too little
             self._evidence_s = min(DISCHARGE_MEMORY_S, self._evidence_s + elapsed_s)
             self.discharge += (passed - self.discharge * elapsed_s) / self._evidence_s
         self._judge(elapsed_s, passed, is_holding)
@@ -83,4 +84,4 @@ class Budget:
             return
         self._held.append(passed / elapsed_s)
         if len(self._held) == TRIAL_S and sum(self._held) < TRIAL_S * self.discharge:
-            self._rest_s = REST_S
+            self._rest_s, self._failed_flow = REST_S, sum(self._held) / TRIAL_S

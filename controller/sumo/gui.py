@@ -25,7 +25,7 @@ COLORS = {
 
 
 @contextmanager
-def open_window(config: Path, site: MergeSite, delay_ms: int) -> Iterator[Sumo]:
+def open_window(config: Path, delay_ms: int) -> Iterator[Sumo]:
     root = ET.Element("viewsettings")  # declares no schema: SUMO's own forbids the parts of a scheme
     scheme = add(root, "scheme", name="real world")
     add(scheme, "background", backgroundColor="214,226,208")
@@ -37,30 +37,36 @@ def open_window(config: Path, site: MergeSite, delay_ms: int) -> Iterator[Sumo]:
     start = in_process if sys.platform == "linux" else over_socket  # where libsumo has a window, no port is opened
     options = ["--start", "--quit-on-end", f"--delay={delay_ms}", f"--gui-settings-file={view}"]
     with scratch, start(config, "sumo-gui", [*options, "--window-size=1400,600", "--window-pos=0,0"]) as sumo:
-        xs, ys = zip(*site.reference_line, strict=True)
-        if site.acceleration_lanes:
-            sumo.gui.setBoundary(VIEW, min(xs) - MARGIN_M, min(ys) - 10, max(xs) + MARGIN_M / 3, max(ys) + 10)
-        else:
-            reach_m = 2 * MARGIN_M
-            sumo.gui.setBoundary(VIEW, xs[0] - reach_m, ys[0] - reach_m, xs[0] + reach_m, ys[0] + reach_m)
         yield sumo
+
+
+def _center_on(sumo: Sumo, site: MergeSite) -> None:
+    xs, ys = zip(*site.reference_line, strict=True)
+    if site.acceleration_lanes:
+        sumo.gui.setBoundary(VIEW, min(xs) - MARGIN_M, min(ys) - 10, max(xs) + MARGIN_M / 3, max(ys) + 10)
+    else:
+        reach_m = 2 * MARGIN_M
+        sumo.gui.setBoundary(VIEW, xs[0] - reach_m, ys[0] - reach_m, xs[0] + reach_m, ys[0] + reach_m)
 
 
 def follow(sumo: Sumo, vehicle: str) -> None:
     """Keep the view on a vehicle, once it is on the road."""
-    if not sumo.gui.getTrackedVehicle(VIEW) and vehicle in sumo.vehicle.getIDList():
+    if sumo.gui.hasView(VIEW) and not sumo.gui.getTrackedVehicle(VIEW) and vehicle in sumo.vehicle.getIDList():
         sumo.gui.trackVehicle(VIEW, vehicle)
 
 
 class Painter:
-    """Colors vehicles by kind, and by their part in a merge while they have one."""
+    """Shows a site. Colors vehicles by kind, and by their part in a merge while they have one."""
 
-    def __init__(self, sumo: Sumo) -> None:
-        self._sumo = sumo
+    def __init__(self, sumo: Sumo, site: MergeSite) -> None:
+        self._sumo, self._site, self._is_centered = sumo, site, False
         self._met = 0
         self._roles: dict[str, str] = {}
 
     def __call__(self, simulation: Simulation) -> None:
+        if not self._is_centered and self._sumo.gui.hasView(VIEW):  # libsumo may open it only during a step
+            _center_on(self._sumo, self._site)
+            self._is_centered = True
         fleet, roles = simulation.observer.fleet, simulation.actuator.roles
         changed = {name for name in {*roles, *self._roles} if roles.get(name) != self._roles.get(name)}
         changed.update(islice(fleet, self._met, None))

@@ -6,12 +6,14 @@ from pathlib import Path
 from controller.registry import BUILT_IN
 from controller.sumo.connection import over_socket
 from experiments.benchmarks.measure import SEED, Pair, recipe_for, seconds, timed_run, warm_up
-from experiments.planning.config import Settings
+from experiments.learning.sumo.environments import FlowEnv
+from experiments.planning.config import Settings, load_settings
 from experiments.storage import run_files
 from sumo_networks.programs import run_program
 from sumo_networks.staging.stage import staged_run
 
 REPEATS = 5  # the fastest counts: other work on the machine only ever adds time
+CROWDED = {"road.lanes": 4, "traffic.vc": 1.2, "duration_s": 700, "drain": False}  # some 500 vehicles in view
 STEP_SHARE = 1 / 3  # of the duration, for the control steps of each strategy
 
 
@@ -29,6 +31,28 @@ def whole_run(settings: Settings) -> Iterator[Pair]:
         yield Pair("Its analysis", "bare sumo", min(scorings_s), min(bares_s))
         script_s = seconds(lambda: _read_with_getters(config, recipe.stage.period.end_s))
         yield Pair(work, "TraCI getters that only read", min(runs_s), script_s)
+
+
+def rush_hour(_: Settings) -> Iterator[Pair]:
+    """Seed 1 of the bundled scenario, uncontrolled, so that both sides simulate the same traffic."""
+    warm_up("pacing")
+    settings = load_settings("rush-hour")
+    recipe = recipe_for("noncooperative", settings)
+    with staged_run(recipe.stage, settings, SEED) as config:
+        bare_s = seconds(lambda: run_program("sumo", ["-c", config.name], config.parent))
+    with timed_run(recipe) as (taken_s, _folder):
+        yield Pair("A rush-hour run, scored and stored", "bare sumo", taken_s, bare_s)
+    with FlowEnv(settings) as environment:
+        yield Pair("A rush-hour episode of FlowEnv", "bare sumo", seconds(lambda: _idle(environment)), bare_s)
+    with timed_run(recipe_for("pacing", load_settings("rush-hour-3-lanes", CROWDED))) as (_taken_s, folder):
+        slow_s = run_files.read_timings(folder)["control_step"]["p99_s"]
+    yield Pair("Slowest 1% of pacing's steps, four crowded lanes", "a millisecond", slow_s, 0.001)
+
+
+def _idle(environment: FlowEnv) -> None:
+    environment.reset(seed=SEED)
+    while not any(environment.step([1.0])[2:4]):
+        pass
 
 
 def control_steps(settings: Settings) -> Iterator[Pair]:

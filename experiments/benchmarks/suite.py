@@ -11,6 +11,7 @@ from sumo_networks import InputError
 
 BENCHMARKS = {
     "run": runs.whole_run,
+    "rush-hour": runs.rush_hour,
     "optimization": optimization.optimization,
     "steps": runs.control_steps,
     "scaling": scaling.scaling,

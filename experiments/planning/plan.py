@@ -117,4 +117,5 @@ def _key(recipe: Recipe, strategies: list[type[Strategy]]) -> str:
         for part, strategy in zip(spec.each_part(), strategies, strict=True)
     ]
     links = (values["channel"], values["roadside"]) if any(strategy.controls() for strategy in strategies) else None
-    return digest([scenario, measuring, spec.digest, parameters, links, stage.digest, stage.options, recipe.versions])
+    parts = [scenario, measuring, spec.digest, parameters, links, stage.digest, stage.options, recipe.versions]
+    return digest(json.loads(json.dumps(parts), parse_int=float))  # a default of 400 is the typed 400.0

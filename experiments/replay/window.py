@@ -38,11 +38,7 @@ def watch(results: Results, merge: Merge, named: bool, speed: float) -> None:
     period = replace(stage.period, end_s=min(end_s, stage.period.last_s), drain_s=0)
     simulation = None
     try:
-        with (
-            staged_run(stage, settings, run.seed) as config,
-            open_window(config, site, 0) as sumo,
-            ExitStack() as stack,
-        ):
+        with staged_run(stage, settings, run.seed) as config, open_window(config, 0) as sumo, ExitStack() as stack:
 
             def pace(simulation: Simulation) -> None:
                 if simulation.time_s > start_s:
@@ -51,7 +47,7 @@ def watch(results: Results, merge: Merge, named: bool, speed: float) -> None:
 
             setup = replace(setup_for(settings, stage, run.seed), period=period, records=False)
             simulation, pilots = start(stack, arm.recipe.strategy, settings, sumo, setup)
-            simulation.before_step += [Painter(sumo), pace]
+            simulation.before_step += [Painter(sumo, site), pace]
             drive(simulation, pilots)
     except SimulationError:
         if simulation is None:  # once it has begun, this only means that the window was closed

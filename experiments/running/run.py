@@ -108,14 +108,14 @@ def _execute(job: Job, folder: Path) -> None:
 def _simulate(job: Job, config: Path, heartbeat: "_Heartbeat") -> tuple[Simulation, Sequence[Pilot]]:
     recipe, stage = job.recipe, job.recipe.stage
     if job.backend == "gui":
-        connection = open_window(config, stage.sites[0], job.gui_delay_ms)
+        connection = open_window(config, job.gui_delay_ms)
     else:
         connection = in_process(config) if job.backend == "libsumo" else over_socket(config)
     simulation, setup = None, setup_for(recipe.settings, stage, job.seed, config)
     try:
         with connection as sumo, ExitStack() as stack:
             simulation, pilots = start(stack, recipe.strategy, recipe.settings, sumo, setup)
-            simulation.before_step += [heartbeat, *([Painter(sumo)] if job.backend == "gui" else [])]
+            simulation.before_step += [heartbeat, *([Painter(sumo, stage.sites[0])] if job.backend == "gui" else [])]
             drive(simulation, pilots)
     except SimulationError:
         if job.backend != "gui" or simulation is None:

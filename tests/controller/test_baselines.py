@@ -50,8 +50,8 @@ def test_fifo_passes_the_merge_point_in_order_of_entry_and_a_headway_apart(tmp_p
 
 
 def test_alineas_law():
-    settings = AlineaSettings(occupancy_percent=18)
-    rates_vph = [next_rate_vph(900, occupancy, settings) for occupancy in (18, 20, 15, 40, 0)]
+    settings = AlineaSettings(gain_vph=70)
+    rates_vph = [next_rate_vph(900, 18, occupancy, settings) for occupancy in (18, 20, 15, 40, 0)]
     assert rates_vph == [900, 760, 1110, 240, 1800]
 
 

@@ -91,8 +91,8 @@ def test_the_process_keeps_its_directory_whatever_the_folder_is_called(tmp_path)
 
 def look_at_the_window(config, picture):
     stage = stage_scenario(Scenario())
-    with open_window(config, stage.sites[0], 0) as sumo:
-        simulation, paint = Simulation(sumo, run.setup_for(Settings(), stage, 1)), Painter(sumo)
+    with open_window(config, 0) as sumo:
+        simulation, paint = Simulation(sumo, run.setup_for(Settings(), stage, 1)), Painter(sumo, stage.sites[0])
         pilot = Pilot(simulation, RoHcld, HcldParameters())
         while set(simulation.actuator.roles.values()) != {"merging", "yielding"} and simulation.advance():
             pilot.act()

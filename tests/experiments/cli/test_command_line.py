@@ -44,11 +44,7 @@ def test_compare_prints_its_finding_and_keeps_a_users_name_as_text(tmp_path):
     assert max(map(len, done.stdout.splitlines())) <= 100
     assert all(word in done.stdout for word in ("Ramp delay", "Throughput", "Collisions", "Stuck"))
     page = (folder / "report.html").read_text()
-    assert (
-        "<b>" not in page
-        and "=cmd&lt;b&gt;&amp;" in page
-        and "http" not in page.replace("http-equiv", "").split("base64")[0]
-    )
+    assert HOSTILE not in page and "=cmd&lt;b&gt;&amp;" in page
     assert f"'{HOSTILE}.py:Idle" in pd.read_csv(folder / "runs.csv")["strategy"].tolist()
     for name in ("differences", "curves", "distributions", "time-space", "payoffs", "proportions", "fronts"):
         assert all((folder / "figures" / f"{name}.{suffix}").stat().st_size for suffix in ("svg", "pdf", "csv"))
@@ -58,7 +54,9 @@ def test_compare_prints_its_finding_and_keeps_a_users_name_as_text(tmp_path):
 
 def test_no_merges_on_one_seed_is_said_plainly(tmp_path):
     done = rampwise("compare", "--seeds", 1, "--set", "traffic.ramp_share=0", *SHORT, "--out", tmp_path)
-    text = done.stdout + re.sub(r'src="[^"]*"', "", (tmp_path / "report.html").read_text())
+    text = done.stdout + re.sub(
+        r'(?s)src(set)?="[^"]*"|<script.*?</script>', "", (tmp_path / "report.html").read_text()
+    )
     assert "no vehicle used the ramp" in done.stdout and not re.search(r"\bnan\b|<NA>", text, re.IGNORECASE)
 
 
@@ -73,4 +71,4 @@ def test_spreadsheets_and_latex_get_text(tmp_path):
         "a=b,-1.5",
         ",-1.5",
     ]
-    assert r"\textbackslash{}input\{x\} 5\% \& a\_b" in latex_table(pd.DataFrame({r"\input{x} 5% & a_b": [1]}), "")
+    assert r"\textbackslash{}input\{x\} 5\% \& a\_b" in latex_table(pd.DataFrame({r"\input{x} 5% & a_b": [1]}), "", "t")

@@ -87,6 +87,6 @@ def test_evaluation_pairs_episodes_and_the_shipped_policies_work(tmp_path):
     means = episodes.groupby("policy").mean()
     assert means.loc["bqdom-shield", "collided"] == 0 and (means["reward"] > 40).all()
     assert means.loc["bqdom", "lstm_ade_m"] < means.loc["bqdom", "constant_velocity_ade_m"]
-    assert "data:image/gif" in (tmp_path / "report.html").read_text()
+    assert 'class="player"' in (tmp_path / "report.html").read_text()
     evaluate(plan_evaluation(["rule"], {"world.density": "easy"}, range(2)), tmp_path, jobs=1)
     assert pd.read_csv(tmp_path / "earlier/1/episodes.csv").equals(episodes)

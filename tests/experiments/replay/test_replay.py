@@ -1,7 +1,6 @@
 import shutil
 
 import pytest
-from PIL import Image
 
 from controller.sumo.gui import VIEW
 from experiments import Results, Study, load_settings, run_study
@@ -22,9 +21,10 @@ def test_a_planned_merge_is_explained(results, tmp_path):
     merge = find_merge(results, Choice())
     page = write_page(merge, tmp_path)
     assert merge.decision["plan"]["move_s"] == pytest.approx(merge.event["start_s"], abs=1)
-    assert [chart.name for chart in page.charts] == ["motion", "front"]
-    assert sum("equilibrium" in choice for choice in page.sections[1].table.index) == 1
-    assert Image.open(tmp_path / "merge.gif").n_frames == 49
+    player, motion, _, game, front = page.blocks
+    assert (motion.name, front.name) == ("motion", "front")
+    assert sum("equilibrium" in choice for choice in game.table.index) == 1
+    assert merge.event["vehicle"] in [car["name"] for car in player.scenes[0]["cars"] if car["followed"]]
 
 
 def test_a_merge_can_be_chosen_and_a_wrong_choice_is_named(results):

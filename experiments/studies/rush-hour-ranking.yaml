@@ -1,0 +1,8 @@
+# Every strategy that runs at the usual step, on the three rush hours.
+strategies:
+  [noncooperative, pacing, pacing+ro-hcld, learned-pacing, alinea, hero, vsl, optimal-fifo, anticipatory, ro-hcld,
+   iuo-cld, speed-matching, fifo]
+seeds: 20
+trajectories: false
+vary:
+  scenario: [rush-hour, rush-hour-3-lanes, corridor]

@@ -1,0 +1,64 @@
+"""A researcher's own strategy, arms and metric; tuning; diagnosis."""
+
+import re
+import subprocess
+import sys
+
+import pandas as pd
+import pytest
+
+from controller import Command, Decision, Model, Strategy
+from experiments import Machinery, Results, Study, load_settings, run_study
+from experiments.diagnosis import diagnose
+from experiments.tuning import Tuning, tune
+from tests.support import ROOT
+
+BRIEF = {"duration_s": 80, "warmup_s": 0}
+
+
+class Cap(Strategy):
+    class Parameters(Model):
+        top: float = 30
+
+    def step(self, frame):
+        return Decision(
+            [Command(name, frame.next_s, cap_mps=self.parameters.top) for name in frame.ids[frame.commandable]]
+        )
+
+
+def slowest(run):
+    return run.trajectories().speed.quantile(0.2)
+
+
+def test_two_arms_of_one_class_are_paired_on_a_users_metric(tmp_path, in_this_process):
+    arms = {"fast": {"strategy": Cap, "top": 30}, "slow": {"strategy": Cap, "top": 12}}
+    study = Study(scenario=load_settings(changes=BRIEF), strategies=arms, seeds=3, metrics=[slowest])
+    run_study(study, str(tmp_path / "caps"), report=False)
+    results = Results(tmp_path / "caps")
+    row = results.comparison.query("strategy == 'slow' and metric == 'slowest'").iloc[0]
+    assert row["seeds"] == 3 and row["ci_high"] < 0 and results.verdicts["verdict"][1] in ("worse", "trade-off")
+    assert set(results.commands("slow", 1)["strategy"]) == {"slow"} and "slowest" in results._repr_html_()
+
+
+def test_the_tutorial_runs(tmp_path):
+    code = "\n".join(re.findall(r"```python\n(.*?)```", (ROOT / "docs/tutorial.md").read_text(), re.DOTALL))
+    (tmp_path / "idea.py").write_text(code.replace("1200", "100").replace("seeds=6", "seeds=2"))
+    subprocess.run([sys.executable, "idea.py"], cwd=tmp_path, check=True, timeout=300)
+    assert "firm" in (tmp_path / "results/idea/comparison.tex").read_text()
+    assert "slowest_mps" in pd.read_csv(tmp_path / "results/idea/runs.csv")
+
+
+def test_tuning_finds_the_harmless_end_and_judges_it_on_other_seeds(tmp_path, in_this_process):
+    ranges = {"zone_m": (50, 800)}
+    tuning = Tuning(load_settings(changes=BRIEF), "optimal-fifo", "delay_s", ranges, 4, 1, 1, 1)
+    best, check = tune(tuning, tmp_path / "out", Machinery())
+    trials = pd.read_csv(tmp_path / "out/trials.csv")
+    assert trials["delay_s"].nunique() > 1 and best["zone_m"] == trials["zone_m"][trials["delay_s"].idxmin()]
+    assert set(check.runs["seed"]) == {1} and set(Results(tmp_path / "out/generation-0").runs["seed"]) == {1001}
+
+
+def test_on_the_papers_road_there_is_little_to_win(tmp_path, in_this_process):
+    diagnose(load_settings(changes={"duration_s": 200, "warmup_s": 0}), 1, tmp_path / "out", Machinery())
+    (row,) = pd.read_csv(tmp_path / "out/diagnosis.csv").itertuples()
+    assert row.entry_s + row.merge_s + row.rest_s == pytest.approx(row.delay_s, abs=0.01)
+    assert 0 <= row.most_to_win_s < 3 and "little" in row.finding
