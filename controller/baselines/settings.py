@@ -27,27 +27,27 @@ class OptimalFifoSettings(Model):
 
 class AlineaSettings(Model):
     occupancy_percent: float | None = Field(None, gt=0, le=60)  # the set point; by default it is found for the site
-    critical_share: float = Field(0.95, ge=0.3, le=2)  # a found set point, as a share of the critical occupancy
-    gain_vph: float = Field(70.0, gt=0, le=1000)  # K_R, per percent of occupancy
-    period_s: float = Field(30.0, ge=5, le=300)
+    critical_share: float = Field(0.955, ge=0.3, le=2)  # a found set point, as a share of the critical occupancy
+    gain_vph: float = Field(123.0, gt=0, le=1000)  # K_R, per percent of occupancy
+    period_s: float = Field(10.9, ge=5, le=300)
     min_rate_vph: float = Field(240.0, ge=60, le=900)
     max_rate_vph: float = Field(1800.0, ge=900, le=3600)
     queue_override: bool = True
 
 
 class HeroSettings(AlineaSettings):
-    critical_share: float = Field(0.95, ge=0.3, le=2)
-    gain_vph: float = Field(70.0, gt=0, le=1000)
-    period_s: float = Field(30.0, ge=5, le=300)
+    critical_share: float = Field(0.826, ge=0.3, le=2)
+    gain_vph: float = Field(122.0, gt=0, le=1000)
+    period_s: float = Field(15.2, ge=5, le=300)
     activation: float = Field(0.3, gt=0, le=1)  # a master's queue, as a share of its storage; it ends at half of that
     queue_gain: float = Field(0.1, gt=0, le=1)  # the share of a missing queue that a slave builds in one period
 
 
 class VslSettings(Model):
-    critical_share: float = Field(0.95, ge=0.3, le=2)  # the set point, as a share of the critical occupancy
-    proportional_vphpl: float = Field(60.0, ge=0, le=500)  # per percent of occupancy
+    critical_share: float = Field(1.3, ge=0.3, le=2)  # the set point, as a share of the critical occupancy
+    proportional_vphpl: float = Field(32.6, ge=0, le=500)  # per percent of occupancy
     integral_vphpl: float = Field(20.0, ge=0, le=500)
-    limit_gain: float = Field(0.0007, gt=0, le=0.01)  # the share of the limit per veh/h/lane
+    limit_gain: float = Field(0.000934, gt=0, le=0.01)  # the share of the limit per veh/h/lane
     period_s: float = Field(30.0, ge=5, le=300)
     signed_m: float = Field(600.0, ge=100, le=2500)
     acceleration_m: float = Field(400.0, ge=0, le=1000)

@@ -12,7 +12,6 @@ JAMMED_SHARE = 0.4  # of the limit: a slower merge is discharging a queue
 FLOWING_SHARE = 0.68  # of the limit: a flow at this speed or more is carried at speed
 SPEED_MEMORY_S = 5.0
 BURST_S, SUSTAINED_S = 60, 180
-LOWEST_SHARE = 0.7  # of the capacity
 TRIAL_S = 300  # of holding traffic back, by which it must have paid
 REST_S = 1800.0  # after a failed trial, unless the queue turns out to pass even less
 
@@ -50,7 +49,7 @@ class Budget:
         has_failed = self._rest_s > 0 and self._failed_flow < self.discharge
         if not (self._was_overloaded and has_drop) or has_failed:
             return None
-        return self.capacity * max(LOWEST_SHARE, 1 - self._settings.gain * self.overload)
+        return self.capacity * max(self._settings.lowest_share, 1 - self._settings.gain * self.overload)
 
     @property
     def _slow_mps(self) -> float:

@@ -20,7 +20,7 @@ class Pacing(CorridorStrategy):
     interval_s = 1.0
     approach_m = LONGEST_APPROACH_M
     reads_loops = True
-    tuned = (("slow_share", 0.5, 0.6), ("gain", 0.4, 0.8), ("over_discharge", 1.15, 1.23))
+    tuned = (("slow_share", 0.62, 0.68), ("gain", 0.45, 0.65), ("headroom", 1.0, 1.04))
 
     def __init__(self, sites: Sequence[MergeSite], parameters: PacingSettings, rng: np.random.Generator) -> None:
         super().__init__(sites, parameters, rng)

@@ -36,6 +36,7 @@ STRATEGY_COLORS = {
     "bqdom": "#AA4499",
     "bqdom-shield": "#000000",
 }
+LARGEST_VECTOR_BYTES = 120_000  # a larger figure stands in the page as pixels, which keeps the page small
 WIDTH_IN, PHONE_WIDTH_IN = 9.0, 3.7
 LETTERS_PER_IN, KEY_LETTERS = 15, 10  # of a legend, and what each entry needs besides its label
 STYLE: Any = {
@@ -76,18 +77,22 @@ class Chart:
                 figure.set_layout_engine("none")  # laid out once is enough
 
     def embedded(self, folder: Path) -> str:
-        return _data_uri((folder / f"{self.name}.svg").read_bytes())
+        svg = (folder / f"{self.name}.svg").read_bytes()
+        return _data_uri(svg, "svg+xml") if len(svg) < LARGEST_VECTOR_BYTES else self._as_picture(WIDTH_IN, 150)
 
     def embedded_for_phone(self) -> str:
+        return self._as_picture(PHONE_WIDTH_IN, 200)
+
+    def _as_picture(self, width_in: float, dpi: int) -> str:
         with mpl.rc_context(STYLE):
-            figure = Figure(figsize=(PHONE_WIDTH_IN, self.height_in), layout="constrained")
+            figure = Figure(figsize=(width_in, self.height_in), layout="constrained")
             self.draw(figure)
-            figure.savefig(stream := io.BytesIO(), format="svg", dpi=150, metadata=UNDATED["svg"])
-        return _data_uri(stream.getvalue())
+            figure.savefig(stream := io.BytesIO(), format="webp", dpi=dpi)
+        return _data_uri(stream.getvalue(), "webp")
 
 
-def _data_uri(svg: bytes) -> str:
-    return "data:image/svg+xml;base64," + base64.b64encode(svg).decode()
+def _data_uri(image: bytes, kind: str) -> str:
+    return f"data:image/{kind};base64," + base64.b64encode(image).decode()
 
 
 def colors(names: Sequence[Any]) -> dict[Any, str]:

@@ -92,6 +92,7 @@ class Page:
         for section in self.sections:
             section.save(folder / TABLES)
         templates = Environment(loader=PackageLoader("experiments.report"), autoescape=True, undefined=StrictUndefined)
+        templates.policies["json.dumps_kwargs"] = {}  # unsorted: Bokeh defines an object before it refers to it
         templates.globals |= {"kind": lambda block: type(block).__name__, "slug": slug, "term": self._term}
         blocks = _flat(self.blocks)
         values = {

@@ -85,3 +85,13 @@ def test_without_a_meter_alinea_says_so_and_touches_nothing(tmp_path, in_this_pr
     results = run_study(study, tmp_path / "out", report=False)
     assert "alinea has no meter at site ramp: the light at junction n1 also serves" in cautions(results)[-1]
     assert results.verdicts["reason"][1] == "it changes nothing"
+
+
+@pytest.mark.parametrize(("strategy", "key"), [("hero", "hero.occupancy_percent"), ("vsl", "vsl.critical_share")])
+def test_a_feedback_rival_holds_traffic_back_only_above_its_set_point(tmp_path, strategy, key):
+    changes, values = {"duration_s": 300, "drain": False, "road.upstream_m": 1500}, {"hero": (2, 60), "vsl": (0.3, 2)}
+    tight, loose = (
+        simulate(tmp_path, strategy, changes | {key: value}, "rush-hour")[1]["outcomes"] for value in values[strategy]
+    )
+    held = "ramp_delay_s" if strategy == "hero" else "mainline_delay_s"
+    assert tight[held] > loose[held] + 3 and tight["collisions"] == 0

@@ -62,3 +62,10 @@ def test_on_the_papers_road_there_is_little_to_win(tmp_path, in_this_process):
     (row,) = pd.read_csv(tmp_path / "out/diagnosis.csv").itertuples()
     assert row.entry_s + row.merge_s + row.rest_s == pytest.approx(row.delay_s, abs=0.01)
     assert 0 <= row.most_to_win_s < 3 and "little" in row.finding
+
+
+def test_a_study_varies_whole_scenarios(tmp_path, in_this_process):
+    brief = {"scenario": ["paper", "random-1001"], "duration_s": [40], "warmup_s": [0], "drain": [False]}
+    results = run_study(Study(strategies=("noncooperative",), seeds=1, vary=brief), tmp_path, report=False)
+    assert [results.settings(cell).traffic.hdv.headway_s < 1.5 for cell in (0, 1)] == [False, True]
+    assert results.runs["vehicles"].nunique() == 2
