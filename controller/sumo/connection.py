@@ -53,7 +53,8 @@ def in_process(config: Path, name: str = "sumo", options: Sequence[str] = ()) ->
                 libsumo.start([name, "-c", str(folder / config.name), *options])
                 yield libsumo
             finally:
-                libsumo.close()
+                if name == "sumo" or libsumo.isLoaded():  # once its window is closed, this would never return
+                    libsumo.close()
         except (libsumo.TraCIException, libsumo.FatalTraCIError) as error:
             if str(error) == "Process Error":  # all it says of a bad input; the program logs the cause
                 with suppress(InputError):

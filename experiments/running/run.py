@@ -1,12 +1,13 @@
 """One run: write its SUMO files, simulate, score, and fill its folder."""
 
 import gc
+import os
 import random
 import tempfile
 import time
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 from typing import Literal
@@ -120,8 +121,7 @@ def _simulate(job: Job, config: Path, heartbeat: "_Heartbeat") -> tuple[Simulati
     except SimulationError:
         if job.backend != "gui" or simulation is None:
             raise
-        # The window was closed. All back ends give the same traffic, so the run is made again unseen.
-        return _simulate(replace(job, backend="libsumo"), config, heartbeat)
+        os._exit(1)  # a closed window leaves libsumo unusable; the dispatcher gives the run to a new worker, unseen
     return simulation, pilots
 
 

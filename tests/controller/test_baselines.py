@@ -89,7 +89,10 @@ def test_without_a_meter_alinea_says_so_and_touches_nothing(tmp_path, in_this_pr
 
 @pytest.mark.parametrize(("strategy", "key"), [("hero", "hero.occupancy_percent"), ("vsl", "vsl.critical_share")])
 def test_a_feedback_rival_holds_traffic_back_only_above_its_set_point(tmp_path, strategy, key):
-    changes, values = {"duration_s": 300, "drain": False, "road.upstream_m": 1500}, {"hero": (2, 60), "vsl": (0.3, 2)}
+    changes, values = (
+        {"duration_s": 400, "drain": False, "road.upstream_m": 1500, "traffic.vc": 1.2},
+        {"hero": (2, 60), "vsl": (0.3, 2)},
+    )
     tight, loose = (
         simulate(tmp_path, strategy, changes | {key: value}, "rush-hour")[1]["outcomes"] for value in values[strategy]
     )

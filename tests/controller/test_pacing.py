@@ -46,12 +46,11 @@ def test_it_lets_go_of_a_merge_without_a_capacity_drop_and_of_holding_that_does_
 
 
 def test_it_shortens_the_rush_hour_with_gentle_caps_on_cavs_alone(tmp_path):
-    changes = {"duration_s": 1200}
     (_, free), (run, paced) = (
-        simulate(tmp_path, name, changes, "rush-hour", seed=102) for name in ("noncooperative", "pacing")
+        simulate(tmp_path, name, {}, "rush-hour", seed=3) for name in ("noncooperative", "pacing")
     )
     free, paced = free["outcomes"], paced["outcomes"]
-    assert paced["delay_s"] < 0.8 * free["delay_s"] and paced["ramp_delay_s"] < free["ramp_delay_s"]
+    assert paced["delay_s"] < 0.6 * free["delay_s"] and paced["ramp_delay_s"] < free["ramp_delay_s"]
     assert paced["collisions"] == paced["unserved"] == 0 and paced["vehicles"] == free["vehicles"]
     cavs = run_files.read_trips(run).query("is_cav == 1")["vehicle"]
     assert set() < set(run_files.read_commands(run)["vehicle"]) <= set(cavs)

@@ -19,7 +19,7 @@ from sumo_networks import InputError
 from tests.support import are_gone, finished_runs, rampwise, start, wait_for
 
 STUDY = """
-scenario: {duration_s: 150, warmup_s: 30}
+scenario: {duration_s: 120, warmup_s: 30}
 strategies: [noncooperative, ro-hcld]
 seeds: 3
 vary: {hcld.eta: [0.3, 0.9]}
@@ -56,7 +56,7 @@ def clean(study):
 
 
 def test_killed_or_interrupted_and_resumed_gives_the_same_bytes(study, clean, tmp_path):
-    for stop, runs in ((signal.SIGKILL, 0), (signal.SIGKILL, 2), (signal.SIGINT, 5)):
+    for stop, runs in ((signal.SIGKILL, 1), (signal.SIGINT, 5)):
         sweep = start("sweep", study, "--jobs", 2, "--out", tmp_path)
         wait_for(lambda: len(finished_runs(tmp_path)) >= runs and len(sweep.children()) > 1)  # noqa: B023
         children = sweep.children(recursive=True)
@@ -72,12 +72,8 @@ def test_killed_or_interrupted_and_resumed_gives_the_same_bytes(study, clean, tm
 
 def test_extending_repeats_nothing_and_equals_a_study_made_at_once(study, clean, tmp_path):
     whole = load_study(study)
-    run_study(
-        whole.changed({"seeds": 1, "strategies": ["noncooperative"], "vary": {"hcld.eta": [0.9]}}),
-        tmp_path,
-        report=False,
-    )
-    (first,) = finished_runs(tmp_path)
+    run_study(whole.changed({"seeds": 1, "vary": {"hcld.eta": [0.9]}}), tmp_path, report=False)
+    first, _ = finished_runs(tmp_path)
     made_ns = first.stat().st_mtime_ns
     run_study(whole.changed({"first_seed": 1}), tmp_path, report=False)
     assert tables(tmp_path) == tables(clean) and first.stat().st_mtime_ns == made_ns

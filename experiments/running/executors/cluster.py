@@ -19,6 +19,7 @@ from experiments.running.run import Job, scratch_run
 from experiments.storage import run_files
 from sumo_networks import InputError
 
+_READING_CODE = threading.Lock()  # Python 3.11's parser fails when two threads use it at once
 CONNECT_TIMEOUT_S = 10
 
 
@@ -68,9 +69,11 @@ def simulate(pickled_job: bytes, pickled_inputs: bytes) -> dict[str, bytes]:
     job: Job = pickle.loads(pickled_job)
     recipe = job.recipe
     with scratch_run(replace(recipe.stage, files=pickle.loads(pickled_inputs))) as folder:
-        if recipe.versions != versions():
-            run_files.write_failure(folder, f"the worker has {versions()}, but the study needs {recipe.versions}")
-        elif not recipe.strategy.is_current():
+        with _READING_CODE:
+            own_versions, is_current = versions(), recipe.strategy.is_current()
+        if recipe.versions != own_versions:
+            run_files.write_failure(folder, f"the worker has {own_versions}, but the study needs {recipe.versions}")
+        elif not is_current:
             run_files.write_failure(folder, f"the worker has another version of {recipe.strategy.name}")
         else:
             dispatch(_own_process(threading.get_ident()), iter([(job, folder)]), lambda *_: None)

@@ -18,11 +18,12 @@ from controller.sumo import connection
 from controller.sumo.gui import COLORS, VIEW, Painter, open_window
 from controller.sumo.pilot import Pilot
 from controller.sumo.simulation import Simulation
-from experiments import Settings
+from experiments import Settings, Study, load_settings, run_study
 from experiments.running import run
+from experiments.running.executors.local import worker_pool
 from sumo_networks import Scenario
 from sumo_networks.staging.stage import stage_scenario, write_sumo_files
-from tests.support import SHORT, rampwise, start, wait_for
+from tests.support import SHORT, start, wait_for
 
 BACKENDS = [connection.in_process, connection.over_socket]
 
@@ -108,7 +109,10 @@ def look_at_the_window(config, picture):
 
 
 def test_the_window_is_centered_on_the_merge_shows_each_role_and_opens_no_port(config, display, tmp_path):
-    seen, ((left, _), (right, _)), ports = look_at_the_window(config, tmp_path / "view.png")
+    with worker_pool(1) as pool:  # libsumo opens one window in the life of a process
+        seen, ((left, _), (right, _)), ports = pool.schedule(
+            look_at_the_window, [config, tmp_path / "view.png"]
+        ).result()
     assert seen == set(COLORS.values()) and not ports
     assert -150 < left < 0 and 320 < right < 450
     red, green, blue = imread(tmp_path / "view.png")[..., :3].T
@@ -119,7 +123,10 @@ def test_the_window_is_centered_on_the_merge_shows_each_role_and_opens_no_port(c
 def test_a_watched_run_is_the_same_run_even_if_the_window_is_closed(display, tmp_path):
     if not shutil.which("xdotool"):
         pytest.skip("xdotool is not installed")
-    rampwise("run", *SHORT, "--out", tmp_path / "unseen")
+    unseen = Study(
+        scenario=load_settings(changes={"duration_s": 120, "warmup_s": 30}), strategies=("ro-hcld",), seeds=1
+    )
+    run_study(unseen, tmp_path / "unseen", report=False)
     watching = start("run", *SHORT, "--gui", "--gui-delay", 1000, "--out", tmp_path / "closed")
     wait_for(lambda: [path for path in tmp_path.glob("closed/runs/.*/progress") if path.read_text() > "0.004"])
     subprocess.run(["xdotool", "mousemove", "700", "300", "click", "1", "key", "ctrl+q"], check=True)

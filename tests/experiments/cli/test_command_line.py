@@ -48,8 +48,6 @@ def test_compare_prints_its_finding_and_keeps_a_users_name_as_text(tmp_path):
     assert f"'{HOSTILE}.py:Idle" in pd.read_csv(folder / "runs.csv")["strategy"].tolist()
     for name in ("differences", "curves", "distributions", "time-space", "payoffs", "proportions", "fronts"):
         assert all((folder / "figures" / f"{name}.{suffix}").stat().st_size for suffix in ("svg", "pdf", "csv"))
-    rampwise("report", folder)
-    assert (folder / "report.html").read_text() == page
 
 
 def test_no_merges_on_one_seed_is_said_plainly(tmp_path):

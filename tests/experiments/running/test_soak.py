@@ -12,7 +12,7 @@ from resilience import INDICATORS
 from tests.networks import KINDS, freeway, with_rules, with_traffic
 from tests.support import DATA, GAMES, simulate
 
-SCENARIOS = int(os.environ.get("RAMPWISE_SOAK", 18))
+SCENARIOS = int(os.environ.get("RAMPWISE_SOAK", len(BUILT_IN)))
 SUMO_DEFAULTS = (1621, 31)  # lane change mode and speed mode
 BY_TURNS = list(BUILT_IN)
 
