@@ -9,7 +9,8 @@ from experiments.scoring.results import Results
 from experiments.scoring.stats import ALPHA, estimate
 from experiments.scoring.verdicts import GUARDS, PRIMARY, Verdict, change_text, percent
 
-COSTS = (*PRIMARY, *GUARDS, "mainline_delay_s", "cav_delay_s", "fuel_g_per_km", "hard_brakes", "tet_s")
+SAFETY = ("hard_brakes", "tet_s", "unsafe_share", "system_safety", "individual_safety")
+COSTS = (*PRIMARY, *GUARDS, *SAFETY, "mainline_delay_s", "cav_delay_s", "fuel_g_per_km")
 
 
 def road_text(settings: Settings, sites: int) -> str:

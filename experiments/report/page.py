@@ -88,7 +88,7 @@ def _verdicts(results: Results) -> Iterator[Block]:
     if len(rivals := results.verdicts[results.verdicts["strategy"] != results.baseline]):
         labels = [f"{results.label(row.cell)}: {row.strategy}".removeprefix(": ") for row in rivals.itertuples()]
         table = rivals[["verdict", "reason"]].set_axis(labels).set_axis(["Verdict", "Why"], axis=1)
-        note = f"Against {results.baseline}, on {results.runs['seed'].nunique()} paired seed(s), with 95% intervals."
+        note = f"Against {results.baseline}, paired by seed (n = {results.runs['seed'].nunique()}), with 95% intervals."
         yield Section("Verdicts", table, note, results.with_settings(results.verdicts), is_prose=True)
 
 
