@@ -12,7 +12,7 @@ import pandas as pd
 import psutil
 import pytest
 
-from controller import Decision, Frame, Physics, Strategy
+from controller import Command, Decision, Frame, Model, Physics, Strategy
 from controller.sumo import pilot
 from controller.sumo.connection import in_process, over_socket
 from controller.sumo.simulation import Simulation
@@ -193,3 +193,17 @@ def measure(table, layout=LAYOUT):
     """Every metric that a plain table allows."""
     analysis = analyze(table, layout)
     return METRICS.measure(Evidence({"site": analysis}, {"site": SpeedGrid.of_tracks(analysis.tracks)}))
+
+
+class Cap(Strategy):
+    class Parameters(Model):
+        top: float = 30
+
+    def step(self, frame):
+        return Decision(
+            [Command(name, frame.next_s, cap_mps=self.parameters.top) for name in frame.ids[frame.commandable]]
+        )
+
+
+def slowest(run):
+    return run.trajectories().speed.quantile(0.2)

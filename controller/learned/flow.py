@@ -49,7 +49,7 @@ class FlowPolicy(Strategy):
 
     def __init__(self, site: MergeSite, parameters: Any, rng: np.random.Generator) -> None:
         super().__init__(site, parameters, rng)
-        self._gate, self._meter = Gate(site, -np.inf, PacingSettings()), Meter(site, AlineaSettings())
+        self._gate, self._meter = Gate(site, PacingSettings()), Meter(site, AlineaSettings())
         self.observation = np.empty(0, np.float32)
         self._last: Loops | None = None
         self._setting = RANGES[self.lever][1]

@@ -1,4 +1,4 @@
-"""A time slot at the gate for every approaching vehicle."""
+"""How long each approaching vehicle would wait at a merge that passes one vehicle per headway."""
 
 import numpy as np
 
@@ -6,9 +6,10 @@ from sumo_networks.numerics import Floats, compiled
 
 
 @compiled
-def slot_times(earliest: Floats, last_slot: float, headway: float) -> Floats:
-    """Seconds from now, nearest vehicle first: each a headway after the one before, and not before its `earliest`."""
-    slots = np.empty(len(earliest))
-    for place, time in enumerate(earliest):
-        slots[place] = last_slot = max(last_slot + headway, time)
-    return slots
+def waits(arrivals: Floats, headway: float) -> Floats:
+    """Each gets a slot a headway after the one before it, and not before its own arrival. Times count from now."""
+    waited, slot = np.empty(len(arrivals)), 0.0
+    for vehicle in np.argsort(arrivals):
+        slot = max(slot + headway, arrivals[vehicle])
+        waited[vehicle] = slot - arrivals[vehicle]
+    return waited

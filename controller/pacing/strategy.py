@@ -20,11 +20,11 @@ class Pacing(CorridorStrategy):
     interval_s = 1.0
     approach_m = LONGEST_APPROACH_M
     reads_loops = True
-    tuned = (("slow_share", 0.62, 0.68), ("gain", 0.45, 0.65), ("headroom", 1.0, 1.04))
+    tuned = (("target_lane_wait_s", 1.5, 4), ("other_lane_wait_s", 10, 15), ("clearing_s", 18, 26))
 
     def __init__(self, sites: Sequence[MergeSite], parameters: PacingSettings, rng: np.random.Generator) -> None:
         super().__init__(sites, parameters, rng)
-        self.gates = [Gate(site, _free_from_m(site, sites), parameters) for site in sites]
+        self.gates = [Gate(site, parameters, _free_from_m(site, sites)) for site in sites]
 
     def decide(self, frames: Sequence[Frame]) -> list[Decision]:
         return [gate.decide(frame) for gate, frame in zip(self.gates, frames, strict=True)]

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from controller.frame import Loops
+from controller.frame import RAMP_NOSE_LOOP, Loops
 from sumo_networks.numerics import Floats
 
 MEMORY_S = 30.0
@@ -10,10 +10,10 @@ DRIFT_S = 300.0  # a count by conservation is drawn to the loops' own density th
 
 
 class UnseenTraffic:
-    """Between two stations are those that passed the first and not yet the second."""
+    """Between two stations are those that passed the first and not yet the second. The last is at the merge."""
 
-    def __init__(self, loops: Loops, gate: int) -> None:
-        self._stations = np.flatnonzero(~loops.on_ramp & (loops.x_m <= loops.x_m[gate]))
+    def __init__(self, loops: Loops, merge: int) -> None:
+        self._stations = np.flatnonzero(~loops.on_ramp & (loops.x_m <= loops.x_m[merge]))
         self._x_m = loops.x_m[self._stations]
         self._between = np.zeros(len(self._stations) - 1)
         self._count, self._speeds_mps, self._elapsed_s = np.zeros(len(self._x_m)), np.zeros(len(self._x_m)), 0.0
@@ -25,6 +25,7 @@ class UnseenTraffic:
         self._elapsed_s = kept * self._elapsed_s + passed.elapsed_s
         density = self._count**2 / np.maximum(1e-9, self._speeds_mps * self._elapsed_s)  # flow over speed
         by_density = np.diff(self._x_m) * (density[1:] + density[:-1]) / 2
+        self._between[-1] += passed.count[RAMP_NOSE_LOOP]
         self._between = np.maximum(0, self._between - np.diff(count))
         self._between += (by_density - self._between) * passed.elapsed_s / DRIFT_S
 

@@ -8,3 +8,4 @@ vary:
     - {traffic.hdv: {model: Krauss, headway_s: 1.2, sigma: 0.7}}
     - {channel: {sees_humans: false, delay_s: 0.5, loss: 0.2}}
     - {traffic.hdv: {model: W99}}
+    - {traffic.vc: 0.7}

@@ -1,59 +1,79 @@
-"""Pacing: its slots and its budget by worked numbers, and its effect in SUMO."""
+"""Pacing: its waits and its budget by worked numbers, and its effect in SUMO."""
 
 import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from controller.frame import Loops
 from controller.pacing.budget import Budget
 from controller.pacing.settings import PacingSettings
-from controller.pacing.slots import slot_times
+from controller.pacing.slots import waits
+from controller.pacing.unseen import UnseenTraffic
 from experiments.storage import run_files
 from tests.support import simulate
 
-SETTINGS = PacingSettings(slow_share=0.6, gain=0.5, over_discharge=1.2)
+SETTINGS = PacingSettings(slow_share=0.6, headroom=1.1, patience_s=100)
 
 
-def watch(budget, seconds, flow_vphpl, speed_mps, is_holding=False):
+def watch(budget, seconds, flow_vphpl, speed_mps, target_lane_mps=None, is_holding=False):
     for _ in range(seconds):
-        budget.observe(1.0, 2 * flow_vphpl / 3600, 10, 10 * speed_mps, is_holding)
+        budget.speed.add(1.0, 10, 10 * speed_mps)
+        budget.target_lane_speed.add(1.0, 5, 5 * (target_lane_mps or speed_mps))
+        budget.observe(1.0, 2 * flow_vphpl / 3600, is_holding)
     return budget.flow and 3600 * budget.flow / 2
 
 
-def test_slots_are_a_headway_apart_unless_a_vehicle_cannot_make_its_own():
-    assert slot_times(np.array([0.0, 1, 2, 20]), -1.0, 2.0).tolist() == [1, 3, 5, 20]
+def test_a_vehicle_waits_for_those_before_it_in_whatever_order_they_are_given():
+    assert waits(np.array([3.0, 20, 0, 1]), 2.0).tolist() == [3, 0, 2, 3]
 
 
 @given(st.lists(st.floats(0, 200), min_size=2, max_size=40), st.floats(0.3, 5))
-def test_no_slot_is_too_early_or_too_close(earliest, headway):
-    slots = slot_times(np.array(earliest), -10.0, headway)
-    assert (slots >= earliest).all() and (np.diff(slots) >= headway - 1e-9).all()
+def test_no_slot_is_too_early_or_too_close(arrivals, headway):
+    waited = waits(np.array(arrivals), headway)
+    assert (waited >= 0).all() and (np.diff(np.sort(waited + arrivals)) >= headway - 1e-9).all()
 
 
-def test_the_budget_starts_with_the_first_overload_and_falls_with_the_merges_speed():
+def test_the_budget_starts_with_the_first_overload_and_follows_what_the_loaded_merge_carries():
     budget = Budget(2, 30, SETTINGS)
-    assert watch(budget, 100, 2100, 28) is None
-    assert watch(budget, 70, 1900, 13.5) == pytest.approx(1.2 * 1830 * (1 - 0.5 * 0.25), rel=0.01)
-    assert watch(budget, 200, 2300, 28) == pytest.approx(1.03 * 2300)
+    assert watch(budget, 300, 2100, 28) is None
+    assert watch(budget, 122, 1800, 9) == pytest.approx(1.1 * (2000 + 1800) / 2, rel=0.002)
+    assert budget.overload == pytest.approx(0.5)
+    assert watch(budget, 240, 2300, 28, is_holding=True) == pytest.approx(1.1 * (1900 + 2300) / 2, rel=0.002)
+    assert watch(budget, 601, 1000, 28) is None
 
 
-def test_it_lets_go_of_a_merge_without_a_capacity_drop_and_of_holding_that_does_not_pay():
+def test_a_merge_that_is_slow_with_little_traffic_is_left_alone():
+    assert watch(Budget(2, 30, SETTINGS), 600, 1000, 8) is None
+
+
+@pytest.mark.parametrize(("target_lane_mps", "lets_go"), [(8, True), (13, False)])
+def test_it_lets_go_of_a_merge_whose_target_lane_alone_keeps_crawling(target_lane_mps, lets_go):
     budget = Budget(2, 30, SETTINGS)
-    watch(budget, 200, 1800, 28)
-    assert watch(budget, 300, 1800, 6) is None
-    watch(budget, 200, 2200, 28)
-    assert watch(budget, 200, 1500, 28, is_holding=True) and watch(budget, 101, 1500, 28, is_holding=True) is None
+    watch(budget, 200, 1900, 28)
+    assert watch(budget, 90, 1900, 13, target_lane_mps)
+    assert (watch(budget, 30, 1900, 13, target_lane_mps) is None) == lets_go
+    assert watch(budget, 200, 1500, 4)  # a real breakdown calls it back
+
+
+def test_unseen_vehicles_are_those_that_the_loops_let_in_and_not_out():
+    x_m, on_ramp = np.array([-400.0, -240, -5, -875, -375, 125]), np.arange(6) < 3
+    count = np.array([0.0, 0, 1, 7, 3, 2])
+    passed = Loops(x_m, np.ones(6, int), on_ramp, 1.0, count, 1e6 * count, 0 * count)
+    unseen = UnseenTraffic(passed, 5)
+    unseen.update(passed)
+    # Four are between the first two stations, and two after them, of which one is a CAV that reports.
+    assert unseen.positions_m(np.array([-100.0])) == pytest.approx([-125, -437.5, -562.5, -687.5, -812.5], abs=5)
 
 
 def test_it_shortens_the_rush_hour_with_gentle_caps_on_cavs_alone(tmp_path):
-    (_, free), (run, paced) = (
-        simulate(tmp_path, name, {}, "rush-hour", seed=3) for name in ("noncooperative", "pacing")
-    )
+    jam = {"duration_s": 700, "traffic.profile": [[0, 1.05]]}
+    (_, free), (run, paced) = (simulate(tmp_path, name, jam, "rush-hour", 101) for name in ("noncooperative", "pacing"))
     free, paced = free["outcomes"], paced["outcomes"]
-    assert paced["delay_s"] < 0.6 * free["delay_s"] and paced["ramp_delay_s"] < free["ramp_delay_s"]
+    assert paced["delay_s"] < 0.8 * free["delay_s"] and paced["ramp_delay_s"] < free["ramp_delay_s"]
     assert paced["collisions"] == paced["unserved"] == 0 and paced["vehicles"] == free["vehicles"]
-    cavs = run_files.read_trips(run).query("is_cav == 1")["vehicle"]
-    assert set() < set(run_files.read_commands(run)["vehicle"]) <= set(cavs)
+    commands, cavs = run_files.read_commands(run), run_files.read_trips(run).query("is_cav == 1")["vehicle"]
+    assert set() < set(commands["vehicle"]) <= set(cavs) and commands["asked_speed_mps"].isna().all()
 
 
 def test_in_free_flow_it_commands_nobody(tmp_path):

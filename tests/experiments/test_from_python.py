@@ -7,27 +7,12 @@ import sys
 import pandas as pd
 import pytest
 
-from controller import Command, Decision, Model, Strategy
 from experiments import Machinery, Results, Study, load_settings, run_study
 from experiments.diagnosis import diagnose
 from experiments.tuning import Tuning, tune
-from tests.support import ROOT
+from tests.support import ROOT, Cap, slowest
 
 BRIEF = {"duration_s": 80, "warmup_s": 0}
-
-
-class Cap(Strategy):
-    class Parameters(Model):
-        top: float = 30
-
-    def step(self, frame):
-        return Decision(
-            [Command(name, frame.next_s, cap_mps=self.parameters.top) for name in frame.ids[frame.commandable]]
-        )
-
-
-def slowest(run):
-    return run.trajectories().speed.quantile(0.2)
 
 
 def test_two_arms_of_one_class_are_paired_on_a_users_metric(tmp_path, in_this_process):

@@ -12,11 +12,11 @@ import pandas as pd
 import pytest
 from distributed import Client
 
-from experiments import Results, load_study, run_study
+from experiments import Results, Study, load_study, run_study
 from experiments.storage.store import claim
 from experiments.sweep import Machinery
 from sumo_networks import InputError
-from tests.support import are_gone, finished_runs, rampwise, start, wait_for
+from tests.support import Cap, are_gone, finished_runs, rampwise, slowest, start, wait_for
 
 STUDY = """
 scenario: {duration_s: 120, warmup_s: 30}
@@ -140,6 +140,10 @@ def test_dask_with_a_threaded_worker_and_a_killed_one(study, clean, tmp_path):
         frozen = load_study(study).changed({"strategies": [f"{tmp_path}/frozen.py:Frozen"], "seeds": 1, "vary": {}})
         results = run_study(frozen, tmp_path / "frozen", Machinery(scheduler=address, patience_s=3), report=False)
         assert "froze" in results.runs["note"].item()
+        arms, metrics = {"gentle": {"strategy": Cap, "top": 25}, "firm": {"strategy": Cap, "top": 12}}, [slowest]
+        own = Study(scenario=frozen.scenario, strategies=arms, seeds=1, metrics=metrics)
+        gentle, firm = run_study(own, tmp_path / "own", Machinery(scheduler=address), report=False).runs["slowest"]
+        assert firm < 14 < gentle
     finally:
         for server in servers:
             server.kill()
