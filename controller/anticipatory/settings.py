@@ -21,8 +21,8 @@ class AnticipatorySettings(Model):
     min_gain_s: float = Field(0.13, ge=0, le=5)
     cut_in_cost_s: float = Field(1.18, ge=0, le=20)
     keep_far_s: float = Field(0.42, ge=-2, le=2)
-    match_tolerance_mps: float = Field(2.59, ge=0, le=15)
-    passing_mps: float = Field(7.62, ge=0, le=15)
+    match_tolerance_mps: float = Field(2.9, ge=0, le=15)
+    passing_mps: float = Field(5.86, ge=0, le=15)
     hold_share: float = Field(0.4, ge=0, le=0.8)
     # Motion.
     approach_s: float = Field(2.36, ge=0.5, le=4)
@@ -33,4 +33,4 @@ class AnticipatorySettings(Model):
     soft_before_m: float = Field(600.0, ge=0, le=2000)
     soft_after_m: float = Field(200.0, ge=0, le=2000)
     decel_mps2: float = Field(2.0, ge=0.3, le=3.5)
-    room_slowdown: float = Field(0.23, ge=0, le=0.5)
+    room_slowdown: float = Field(0.297, ge=0, le=0.5)

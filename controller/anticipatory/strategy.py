@@ -21,6 +21,7 @@ NEAR_M = 600.0
 FLOWING_SHARE = 0.6  # of the limit
 FLOW_MEMORY_S = 10.0
 REST_S = 120.0
+FIRST_LOOK_S = 3 * FLOW_MEMORY_S  # it knows the flow only after watching so long
 RESERVE_S = 5.5  # of the acceleration lane, at the speed limit, are always left for finding a gap
 
 
@@ -56,7 +57,7 @@ class Anticipatory(Strategy):
         self._moves: dict[str, tuple[int, float]] = {}  # the lane that a vehicle was sent to, and until when
         self._sent_in: set[str] = set()
         self._lane_flow = 0.0  # veh/s
-        self._rest_until_s = -math.inf
+        self._rest_until_s = math.inf
 
     def step(self, frame: Frame) -> Decision:
         if self._stands_back(frame):
@@ -90,6 +91,8 @@ class Anticipatory(Strategy):
         """Every part costs some capacity, so all rest while the road is slow, or needs its CAVs' short headways."""
         near = (frame.lane >= 0) & (frame.x_m > -NEAR_M) & (frame.x_m < self.site.merge_end_m)
         if near.any() and frame.is_cav.any():
+            if self._rest_until_s == math.inf:
+                self._rest_until_s = frame.time_s + FIRST_LOOK_S
             speeds_mps, length_m = frame.speed_mps[near], max(NEAR_M / 2, np.ptp(frame.x_m[near]))
             weight = frame.physics.interval_s / FLOW_MEMORY_S
             self._lane_flow += weight * (speeds_mps.sum() / length_m / self.site.lanes - self._lane_flow)
