@@ -36,6 +36,7 @@ class Road(Model):
     ramp_angle_deg: float = Field(5, ge=1, le=45)
     speed_limit_kmh: float = Field(120, ge=50, le=200)
     ramp_speed_limit_kmh: float = Field(60, ge=20, le=200)
+    weave_share: float = Field(0, ge=0, le=0.6)  # of those who pass; above 0, the acceleration lane leads to an exit
     next_ramps: tuple[NextRamp, ...] = Field((), max_length=40)
 
 

@@ -14,9 +14,7 @@ class BackendName(StrEnum):
 
 Scenario = Annotated[
     Path | None,
-    Argument(
-        help="A .sumocfg, a YAML settings file, or rush-hour, rush-hour-3-lanes, corridor or paper (the default)."
-    ),
+    Argument(help="A .sumocfg, a YAML file, or rush-hour, rush-hour-3-lanes, corridor, weave or paper (the default)."),
 ]
 Folder = Annotated[Path, Argument(help="A result folder.")]
 Out = Annotated[Path | None, Option(help="The result folder. Default: one of its own under results/.")]

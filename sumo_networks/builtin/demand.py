@@ -66,7 +66,7 @@ def _draw_origin(origin: str, road: Road, traffic: Traffic, times_s: list[float]
     if origin != "mainline":
         lanes, entry_kmh, limit_kmh = 1, traffic.ramp_entry_speed_kmh, road.ramp_speed_limit_kmh
         cav_share = cav_share if traffic.ramp_cav_share is None else traffic.ramp_cav_share
-    exits = [section for section in sections(road) if section.kind == "off" and section.edge in route(road, origin)]
+    exits = [section for section in sections(road) if section.exit and section.edge in route(road, origin)]
     lane, kind, pace, size, goal = (
         random_stream(seed, origin, name) for name in ("lane", "kind", "pace", "size", "goal")
     )
@@ -77,7 +77,7 @@ def _draw_origin(origin: str, road: Road, traffic: Traffic, times_s: list[float]
         factor = round(1 + deviations * driver.speed_deviation, 4)
         top_kmh = traffic.truck.max_speed_kmh if is_truck else np.inf
         speed_mps = min(entry_kmh, limit_kmh * factor, top_kmh) / 3.6 - 0.01  # SUMO refuses an entry above the limit
-        taken = [section.ramp for section in exits if goal.random() < section.share]
+        taken = [section.exit for section in exits if goal.random() < section.exit_share]
         start_lane = int(lane.integers(lanes)) * (not is_truck)
         yield Departure(
             f"{origin}.{number}", origin, (*taken, "")[0], time_s, start_lane, is_cav, is_truck, factor, speed_mps

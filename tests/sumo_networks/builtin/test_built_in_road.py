@@ -7,6 +7,7 @@ from scipy import stats
 from experiments import load_settings
 from experiments.storage import run_files
 from sumo_networks import InputError, Road, Scenario, Traffic
+from sumo_networks.builtin.build import route
 from sumo_networks.builtin.demand import draw_departures
 from sumo_networks.builtin.rates import demand_rates
 from sumo_networks.cavs import CavRule
@@ -127,3 +128,12 @@ def test_cavs_by_share_are_stable_nested_and_in_proportion():
     assert chosen(0.3, 1) < chosen(0.6, 1) != chosen(0.6, 2)
     assert len(chosen(0.3, 1)) == pytest.approx(1500, abs=100)
     assert (len(chosen(0, 1)), len(chosen(1, 1))) == (0, 5000)
+
+
+def test_a_weave_is_found_as_one_and_its_share_takes_the_exit():
+    settings = load_settings("weave")
+    stage = stage_scenario(settings)
+    departures = draw_departures(settings.road, settings.traffic, stage.rates, 900, 1)
+    assert [site.kind for site in stage.sites] == ["weave"]
+    assert np.mean([departure.exit_ramp == "weave_exit" for departure in departures]) == pytest.approx(0.1, abs=0.02)
+    assert route(settings.road, "mainline", "weave_exit") == ["upstream", "merge", "weave_exit"]
