@@ -6,7 +6,6 @@ from pathlib import Path
 from controller.registry import BUILT_IN
 from controller.sumo.connection import over_socket
 from experiments.benchmarks.measure import SEED, Pair, recipe_for, seconds, timed_run, warm_up
-from experiments.learning.sumo.environments import FlowEnv
 from experiments.planning.config import Settings, load_settings
 from experiments.storage import run_files
 from sumo_networks.programs import run_program
@@ -42,17 +41,9 @@ def rush_hour(_: Settings) -> Iterator[Pair]:
         bare_s = seconds(lambda: run_program("sumo", ["-c", config.name], config.parent))
     with timed_run(recipe) as (taken_s, _folder):
         yield Pair("A rush-hour run, scored and stored", "bare sumo", taken_s, bare_s)
-    with FlowEnv(settings) as environment:
-        yield Pair("A rush-hour episode of FlowEnv", "bare sumo", seconds(lambda: _idle(environment)), bare_s)
     with timed_run(recipe_for("pacing", load_settings("rush-hour-3-lanes", CROWDED))) as (_taken_s, folder):
         slow_s = run_files.read_timings(folder)["control_step"]["p99_s"]
     yield Pair("Slowest 1% of pacing's steps, four crowded lanes", "a millisecond", slow_s, 0.001)
-
-
-def _idle(environment: FlowEnv) -> None:
-    environment.reset(seed=SEED)
-    while not any(environment.step([1.0])[2:4]):
-        pass
 
 
 def control_steps(settings: Settings) -> Iterator[Pair]:

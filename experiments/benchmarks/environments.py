@@ -1,0 +1,54 @@
+"""The SUMO environments beside bare SUMO, and beside a plain TraCI loop; sumo-rl steers traffic lights alone."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+import traci.constants as tc
+
+from controller.learned import VehiclePolicy
+from controller.sumo.connection import over_socket
+from experiments.benchmarks.measure import SEED, Pair, recipe_for, seconds
+from experiments.learning.sumo.environments import FlowEnv, VehicleEnv
+from experiments.planning.config import Settings, load_settings
+from sumo_networks.programs import run_program
+from sumo_networks.staging.stage import staged_run
+
+
+def episodes(_: Settings) -> Iterator[Pair]:
+    """One rush hour, with actions that leave the traffic nearly alone."""
+    settings = load_settings("rush-hour")
+    with staged_run(recipe_for("noncooperative", settings).stage, settings, SEED) as config:
+        bare_s = seconds(lambda: run_program("sumo", ["-c", config.name], config.parent))
+        traci_s = seconds(lambda: _read_by_subscription(config))
+    with FlowEnv(settings) as flows:
+        flow_s = seconds(lambda: _play_flows(flows))
+    vehicles = VehicleEnv(settings)
+    try:
+        vehicle_s = seconds(lambda: _play_vehicles(vehicles))
+    finally:
+        vehicles.close()
+    for name, taken_s in (("FlowEnv", flow_s), ("VehicleEnv", vehicle_s)):
+        yield Pair(f"A rush-hour episode of {name}", "bare sumo", taken_s, bare_s)
+        yield Pair(f"A rush-hour episode of {name}", "a TraCI loop that only reads", taken_s, traci_s)
+
+
+def _play_flows(environment: FlowEnv) -> None:
+    environment.reset(seed=SEED)
+    while not any(environment.step([1.0])[2:4]):
+        pass
+
+
+def _play_vehicles(environment: VehicleEnv) -> None:
+    environment.reset(seed=SEED)
+    while environment.agents:
+        environment.step({})
+
+
+def _read_by_subscription(config: Path) -> None:
+    """TraCI at its fastest: all vehicles in one message, and only as often as VehicleEnv acts."""
+    with over_socket(config) as sumo:
+        simulation, values = sumo.simulation, (tc.VAR_LANE_ID, tc.VAR_LANEPOSITION, tc.VAR_SPEED)
+        simulation.subscribeContext("", tc.CMD_GET_VEHICLE_VARIABLE, 0, values)
+        while simulation.getMinExpectedNumber():
+            sumo.simulationStep(simulation.getTime() + VehiclePolicy.interval_s)
+            simulation.getContextSubscriptionResults("")
