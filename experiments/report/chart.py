@@ -13,6 +13,7 @@ import matplotlib as mpl
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.layout_engine import ConstrainedLayoutEngine
 
 from experiments.storage.files import atomic, write_csv
 from sumo_networks.randomness import stable_number
@@ -69,12 +70,10 @@ class Chart:
 
     def save_figure(self, folder: Path, formats: Sequence[str]) -> None:
         with mpl.rc_context(STYLE):
-            figure = Figure(figsize=(WIDTH_IN, self.height_in), layout="constrained")
-            self.draw(figure)
+            figure = self._laid_out(WIDTH_IN)
             for suffix in formats:
                 with atomic(folder / f"{self.name}.{suffix}") as path:
                     figure.savefig(path, format=suffix, dpi=150, metadata=UNDATED[suffix])
-                figure.set_layout_engine("none")  # laid out once is enough
 
     def embedded(self, folder: Path) -> str:
         svg = (folder / f"{self.name}.svg").read_bytes()
@@ -85,10 +84,15 @@ class Chart:
 
     def _as_picture(self, width_in: float, dpi: int) -> str:
         with mpl.rc_context(STYLE):
-            figure = Figure(figsize=(width_in, self.height_in), layout="constrained")
-            self.draw(figure)
-            figure.savefig(stream := io.BytesIO(), format="webp", dpi=dpi)
+            self._laid_out(width_in).savefig(stream := io.BytesIO(), format="webp", dpi=dpi)
         return _data_uri(stream.getvalue(), "webp")
+
+    def _laid_out(self, width_in: float) -> Figure:
+        figure = Figure(figsize=(width_in, self.height_in), layout=(engine := ConstrainedLayoutEngine()))
+        self.draw(figure)
+        engine.execute(figure)
+        figure.set_layout_engine(None)  # or every file would be drawn twice
+        return figure
 
 
 def _data_uri(image: bytes, kind: str) -> str:
