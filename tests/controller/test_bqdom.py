@@ -15,7 +15,9 @@ from controller.bqdom.shield import shielded
 from controller.bqdom.view import perceive
 from controller.bqdom.world.vehicles import FASTER, IDLE, LEFT, RIGHT, SLOWER, make_vehicles
 from experiments import Study
+from experiments.learning.benchmark import Benchmark, play_out
 from experiments.learning.evaluate import load_policy
+from experiments.learning.settings import WorldSettings
 from experiments.planning.plan import plan_arms
 from experiments.storage import run_files
 from sumo_networks import InputError
@@ -75,6 +77,17 @@ def test_the_shield_stops_two_separately_safe_actions_from_taking_one_gap():
     legal = masks.legal_actions(scenes, 2)[0]
     assert shielded(scenes[0], np.array([LEFT, RIGHT]), legal)[1] != RIGHT
     assert shielded(scenes[0], np.array([LEFT, SLOWER]), legal).tolist() == [LEFT, SLOWER]
+
+
+@pytest.mark.parametrize(
+    ("physics", "seeds"),
+    [("benchmark", (100025, 100350, 100833)), ("highway-env", (100193, 100342, 100563))],
+    ids=["a human cuts in blindly", "a swerve beside another vehicle"],
+)
+def test_the_shield_gets_through_episodes_that_tempt_a_collision(physics, seeds):
+    policy = load_policy("bqdom-shield", "hard", {})
+    episodes = Benchmark(WorldSettings(density="hard", physics=physics), seeds, policy.settings.history)
+    assert not play_out(episodes, policy)["collided"].any()
 
 
 def test_a_policy_cannot_see_what_humans_want():

@@ -9,7 +9,6 @@ from sumo_networks.numerics import Record, Records, compiled
 ACCEL_MPS2, DECEL_MPS2, LIMIT_MPS2 = 3.0, 5.0, 6.0
 HEADWAY_S = 1.5
 JAM_DISTANCE_M = 10.0  # between centers
-LOOK_EVERY_S = 1.0
 IN_LANE_M = LANE_WIDTH_M / 2 + 1
 
 
@@ -71,7 +70,7 @@ def choose_lane(vehicles: Records, row: int, preset: Preset) -> None:
                 if entering and 0 < other.x - car.x < _desired_distance(car, other):
                     car.target = car.piece
                     return
-    elif car.timer > LOOK_EVERY_S:
+    elif car.timer > preset.look_every_s:
         car.timer = 0.0
         for side in (PIECES[car.piece].left, PIECES[car.piece].right):
             able = can_enter(side, car.x, car.y) and abs(car.speed) >= preset.min_change_speed

@@ -47,6 +47,7 @@ class Preset(NamedTuple):
     body_scale: float
     steers_by_slip: bool
     follows_target_lane: bool
+    look_every_s: float = 1.0  # at the other lanes
 
 
 BENCHMARK = Preset(0.1, 9.0, 0.0, 0.9, False, False)
