@@ -9,6 +9,8 @@ from numpy.typing import NDArray
 from sumo_networks.numerics import Bools, Floats, Ints
 from sumo_networks.ramps.site import MergeSite
 
+LONGEST_CAR_M = 7.5  # a longer vehicle is a truck
+
 
 @dataclass(frozen=True)
 class Physics:

@@ -5,7 +5,7 @@ import numpy as np
 from controller.anticipatory.settings import AnticipatorySettings
 from controller.following import CAR, euler_lead_s
 from controller.forecast import ramp_limit_mps
-from controller.frame import Physics
+from controller.frame import LONGEST_CAR_M, Physics
 from sumo_networks import MergeSite
 from sumo_networks.numerics import Bools, Floats, Ints, Record, Records, compiled
 
@@ -42,7 +42,6 @@ CENTERED_M = 0.05
 LANE_END_NOTICE_M = 400.0
 EXIT_NOTICE_M = 1000.0
 STEERED_M = (1000.0, 400.0)  # before and after the acceleration lane
-LONGEST_CAR_M = 7.5  # a truck is not sent into the fast lanes
 SHORTEST_SAMPLE_M = 300.0
 
 

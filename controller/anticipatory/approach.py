@@ -4,8 +4,9 @@ import math
 
 import numpy as np
 
-from controller.anticipatory.agents import LONGEST_CAR_M, in_soft_zone
+from controller.anticipatory.agents import in_soft_zone
 from controller.following import bumper_gap, following_speed, free_speed_after
+from controller.frame import LONGEST_CAR_M
 from sumo_networks.numerics import Record, Records, compiled
 
 OVERLAPPING_LANES = 0.85  # a vehicle this near, sideways, is in the lane or on its way in

@@ -5,7 +5,7 @@ import numpy as np
 from controller.frame import RAMP_NOSE_LOOP, Frame, Loops
 from controller.pacing.budget import Budget
 from controller.pacing.settings import PacingSettings
-from controller.pacing.slots import waits
+from controller.pacing.slots import Fleet, waits
 from controller.pacing.unseen import UnseenTraffic
 from controller.strategy import Command, Decision
 from sumo_networks import MergeSite
@@ -28,6 +28,7 @@ class Gate:
     def __init__(self, site: MergeSite, settings: PacingSettings, free_from_m: float = -np.inf) -> None:
         self._site, self._settings, self._free_from_m = site, settings, free_from_m
         self.budget = Budget(site.lanes, site.speed_limit_mps, settings)
+        self._fleet = Fleet()
         self._loops: Loops | None = None
         self._merge = 0  # its loop
         self._unseen: UnseenTraffic | None = None
@@ -85,16 +86,20 @@ class Gate:
         merge_m = self._passed.x_m.item(self._merge)
         # A CAV that leaves before the merge takes no slot, and is not held on its way to the exit.
         rows = np.flatnonzero((frame.x_m < merge_m) & (frame.exit_m > 0) & (~frame.from_ramp | (frame.x_m > 0)))
-        x_m = frame.x_m[rows]
-        x_m = np.append(x_m, self._unseen.positions_m(x_m)) if self._unseen else x_m
+        x_m, sizes = frame.x_m[rows], self._fleet.slot_sizes(frame.length_m[rows])
+        if self._unseen:
+            unseen_m = self._unseen.positions_m(x_m)
+            x_m, sizes = np.append(x_m, unseen_m), np.append(sizes, np.ones(len(unseen_m)))
         # One free speed for all, or a truck would make everyone behind it seem late.
-        return rows, waits((merge_m - x_m) / (FREE_SHARE * self._site.speed_limit_mps), headway_s)[: len(rows)]
+        arrivals_s = (merge_m - x_m) / (FREE_SHARE * self._site.speed_limit_mps)
+        return rows, waits(arrivals_s, headway_s * sizes)[: len(rows)]
 
     def _caps_mps(self, frame: Frame, rows: Ints, waits_s: Floats) -> dict[str, float]:
         settings, free_mps = self._settings, FREE_SHARE * self._site.speed_limit_mps
         x_m, speed_mps = frame.x_m[rows], frame.speed_mps[rows]
         # Holding the target lane first sends its humans inward, and leaves gaps for the ramp.
-        left_s = np.where(frame.lane[rows] > 0, settings.other_lane_wait_s, settings.target_lane_wait_s)
+        lanes = (0, max(1, self._site.lanes - 1))
+        left_s = np.interp(frame.lane[rows], lanes, (settings.target_lane_wait_s, settings.far_lane_wait_s))
         speeding_up_s = np.maximum(0, free_mps - speed_mps) ** 2 / (2 * SPEEDING_UP_MPS2 * free_mps)
         waits_s, distance_m = waits_s - left_s - speeding_up_s, RELEASE_M - x_m
         held = (waits_s > 0) & (distance_m > 0) & (distance_m < settings.zone_m) & (x_m > self._free_from_m)

@@ -20,7 +20,7 @@ class Pacing(CorridorStrategy):
     interval_s = 1.0
     approach_m = LONGEST_APPROACH_M
     reads_loops = True
-    tuned = (("target_lane_wait_s", 1.5, 4), ("other_lane_wait_s", 10, 15), ("clearing_s", 18, 26))
+    tuned = (("target_lane_wait_s", 1.5, 4), ("far_lane_wait_s", 10, 15), ("clearing_s", 18, 26))
 
     def __init__(self, sites: Sequence[MergeSite], parameters: PacingSettings, rng: np.random.Generator) -> None:
         super().__init__(sites, parameters, rng)

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from controller.frame import Loops
 from controller.pacing.budget import Budget
 from controller.pacing.settings import PacingSettings
-from controller.pacing.slots import waits
+from controller.pacing.slots import Fleet, waits
 from controller.pacing.unseen import UnseenTraffic
 from experiments.storage import run_files
 from tests.support import simulate
@@ -25,12 +25,20 @@ def watch(budget, seconds, flow_vphpl, speed_mps, target_lane_mps=None, is_holdi
 
 
 def test_a_vehicle_waits_for_those_before_it_in_whatever_order_they_are_given():
-    assert waits(np.array([3.0, 20, 0, 1]), 2.0).tolist() == [3, 0, 2, 3]
+    assert waits(np.array([3.0, 20, 0, 1]), np.array([2.0, 2, 2, 5])).tolist() == [6, 0, 2, 6]
+
+
+def test_a_bunch_of_trucks_takes_more_room_than_the_usual_mix():
+    fleet, car_m, truck_m = Fleet(), 4.5, 16.5
+    for _ in range(600):
+        usual = fleet.slot_sizes(np.array([car_m, car_m, truck_m]))
+    assert usual == pytest.approx([2 / 3, 2 / 3, 5 / 3])
+    assert fleet.slot_sizes(np.full(3, truck_m)) == pytest.approx([5 / 3] * 3, rel=0.01)
 
 
 @given(st.lists(st.floats(0, 200), min_size=2, max_size=40), st.floats(0.3, 5))
 def test_no_slot_is_too_early_or_too_close(arrivals, headway):
-    waited = waits(np.array(arrivals), headway)
+    waited = waits(np.array(arrivals), np.full(len(arrivals), headway))
     assert (waited >= 0).all() and (np.diff(np.sort(waited + arrivals)) >= headway - 1e-9).all()
 
 
