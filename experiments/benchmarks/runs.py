@@ -42,8 +42,9 @@ def rush_hour(_: Settings) -> Iterator[Pair]:
     with timed_run(recipe) as (taken_s, _folder):
         yield Pair("A rush-hour run, scored and stored", "bare sumo", taken_s, bare_s)
     with timed_run(recipe_for("pacing", load_settings("rush-hour-3-lanes", CROWDED))) as (_taken_s, folder):
-        slow_s = run_files.read_timings(folder)["control_step"]["p99_s"]
-    yield Pair("Slowest 1% of pacing's steps, four crowded lanes", "a millisecond", slow_s, 0.001)
+        steps = run_files.read_timings(folder)["control_step"]
+    yield Pair("The median step of pacing, four crowded lanes", "a millisecond", steps["median_s"], 0.001)
+    yield Pair("Its slowest 1%", "a millisecond", steps["p99_s"], 0.001)
 
 
 def control_steps(settings: Settings) -> Iterator[Pair]:
