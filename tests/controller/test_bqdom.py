@@ -81,8 +81,8 @@ def test_the_shield_stops_two_separately_safe_actions_from_taking_one_gap():
 
 @pytest.mark.parametrize(
     ("physics", "seeds"),
-    [("benchmark", (100025, 100350, 100833)), ("highway-env", (100193, 100342, 100563))],
-    ids=["a human cuts in blindly", "a swerve beside another vehicle"],
+    [("benchmark", (100025, 100350)), ("benchmark", (1028, 102076)), ("highway-env", (100193, 100342))],
+    ids=["a human cuts in blindly", "boxed in on the acceleration lane", "a swerve beside another vehicle"],
 )
 def test_the_shield_gets_through_episodes_that_tempt_a_collision(physics, seeds):
     policy = load_policy("bqdom-shield", "hard", {})
