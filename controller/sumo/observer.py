@@ -43,6 +43,11 @@ class Snapshot:
         return dict(zip(self.vehicle.tolist(), count()))
 
 
+def subscribe_to_all(sumo: Sumo) -> None:
+    """All vehicles in one message per step."""
+    sumo.simulation.subscribeContext("", tc.CMD_GET_VEHICLE_VARIABLE, 0, SUBSCRIBED)
+
+
 class Observer:
     def __init__(self, sumo: Sumo, sites: Sequence[MergeSite], is_cav: CavRule, subscribe: bool) -> None:
         self._sumo = sumo
@@ -56,7 +61,7 @@ class Observer:
         # Over a socket one subscription is fastest; in process, plain getters are.
         self._subscribed = subscribe and isinstance(sumo, Connection)
         if self._subscribed:
-            sumo.simulation.subscribeContext("", tc.CMD_GET_VEHICLE_VARIABLE, 0, SUBSCRIBED)
+            subscribe_to_all(sumo)
         self._getters = [fast_call(sumo, "vehicle", name) for name in GETTERS]
         self._vehicles_on = fast_call(sumo, "lane", "getLastStepVehicleIDs")
         option = sumo.simulation.getOption

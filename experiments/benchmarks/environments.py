@@ -3,10 +3,9 @@
 from collections.abc import Iterator
 from pathlib import Path
 
-import traci.constants as tc
-
 from controller.learned import VehiclePolicy
 from controller.sumo.connection import over_socket
+from controller.sumo.observer import subscribe_to_all
 from experiments.benchmarks.measure import SEED, Pair, recipe_for, seconds
 from experiments.learning.sumo.environments import FlowEnv, VehicleEnv
 from experiments.planning.config import Settings, load_settings
@@ -47,8 +46,8 @@ def _play_vehicles(environment: VehicleEnv) -> None:
 def _read_by_subscription(config: Path) -> None:
     """TraCI at its fastest: all vehicles in one message, and only as often as VehicleEnv acts."""
     with over_socket(config) as sumo:
-        simulation, values = sumo.simulation, (tc.VAR_LANE_ID, tc.VAR_LANEPOSITION, tc.VAR_SPEED)
-        simulation.subscribeContext("", tc.CMD_GET_VEHICLE_VARIABLE, 0, values)
+        subscribe_to_all(sumo)
+        simulation = sumo.simulation
         while simulation.getMinExpectedNumber():
             sumo.simulationStep(simulation.getTime() + VehiclePolicy.interval_s)
             simulation.getContextSubscriptionResults("")
