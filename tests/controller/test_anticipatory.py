@@ -1,17 +1,24 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from controller.anticipatory.settings import AnticipatorySettings
-from controller.anticipatory.strategy import Anticipatory
+from controller.anticipatory.strategy import FIRST_LOOK_S, Anticipatory
 from experiments.storage import run_files
 from tests.support import built_in_site, make_frame, simulate
 
 
+def after_first_look(frame, site=None, **settings):
+    strategy = Anticipatory(site or built_in_site(), AnticipatorySettings(**settings), None)
+    assert not strategy.step(make_frame(("first", 0, 0, 30, True))).commands
+    return strategy.step(replace(frame, time_s=frame.time_s + FIRST_LOOK_S + 1))
+
+
 def commands(*vehicles, **settings):
-    strategy = Anticipatory(built_in_site(), AnticipatorySettings(**settings), None)
-    return {command.vehicle: command for command in strategy.step(make_frame(*vehicles)).commands}
+    return {command.vehicle: command for command in after_first_look(make_frame(*vehicles), **settings).commands}
 
 
 def test_a_mainline_cav_moves_over_for_a_human_merger_and_not_for_nobody():
@@ -44,7 +51,7 @@ def test_it_leaves_cavs_alone_behind_a_truck_and_in_traffic_that_needs_their_sho
             *[(f"{lane}.{row}", lane, 60 * row, 32 - row, True) for lane in range(3) for row in range(6)]
         )
         frame.headway_s[:], frame.length_m[frame.x_m == 300] = headway_s, truck_m
-        decision = Anticipatory(built_in_site(), AnticipatorySettings(), None).step(frame)
+        decision = after_first_look(frame)
         return sum(command.cap_mps is not None for command in decision.commands)
 
     assert capped(1.6) > 10 and capped(1.0) == capped(1.6, truck_m=16) == 0
@@ -52,7 +59,7 @@ def test_it_leaves_cavs_alone_behind_a_truck_and_in_traffic_that_needs_their_sho
 
 def test_on_a_short_lane_a_merger_is_never_held():
     frame = make_frame(("merger", -1, 15, 18, True), ("behind", 0, -100, 31, False))
-    assert not Anticipatory(built_in_site(acceleration_lane_m=150), AnticipatorySettings(), None).step(frame).commands
+    assert not after_first_look(frame, built_in_site(acceleration_lane_m=150)).commands
 
 
 @given(
