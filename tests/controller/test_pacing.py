@@ -75,10 +75,9 @@ def test_unseen_vehicles_are_those_that_the_loops_let_in_and_not_out():
 
 
 def test_it_shortens_the_rush_hour_with_gentle_caps_on_cavs_alone(tmp_path):
-    jam = {"duration_s": 700, "traffic.profile": [[0, 1.05]]}
-    (_, free), (run, paced) = (simulate(tmp_path, name, jam, "rush-hour", 101) for name in ("noncooperative", "pacing"))
+    (_, free), (run, paced) = (simulate(tmp_path, name, {}, "rush-hour", 3) for name in ("noncooperative", "pacing"))
     free, paced = free["outcomes"], paced["outcomes"]
-    assert paced["delay_s"] < 0.8 * free["delay_s"] and paced["ramp_delay_s"] < free["ramp_delay_s"]
+    assert paced["delay_s"] < 0.6 * free["delay_s"] and paced["ramp_delay_s"] < free["ramp_delay_s"]
     assert paced["collisions"] == paced["unserved"] == 0 and paced["vehicles"] == free["vehicles"]
     commands, cavs = run_files.read_commands(run), run_files.read_trips(run).query("is_cav == 1")["vehicle"]
     assert set() < set(commands["vehicle"]) <= set(cavs) and commands["asked_speed_mps"].isna().all()

@@ -86,7 +86,6 @@ def test_an_invalid_study_is_refused_while_planning(tmp_path, text, cause):
 @pytest.mark.parametrize("path", sorted(BUNDLED.glob("*.yaml")), ids=lambda path: path.stem)
 def test_bundled_studies_plan(path):
     study = load_study(type(path)(path.stem))
-    study = study.changed({"vary": {key: values[:4] for key, values in study.vary.items()}})  # each road is built
     assert len(plan_arms(study)) == len(study.cells()) * len(study.strategies) > 1
 
 
