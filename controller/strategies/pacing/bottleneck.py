@@ -45,9 +45,10 @@ class State(IntEnum):
 class Zone(NamedTuple):
     """Locates a bottleneck on its corridor."""
 
-    kind: str  # "merge", "lane drop", or "queue head" for one that was found from the traffic
+    kind: str  # "merge", "lane drop" or "blocked lane"
     start_m: float
     end_m: float
+    blocked_lanes: int = 0
 
     @property
     def gate_m(self) -> float:
@@ -93,7 +94,6 @@ class Bottleneck:
         self._now, self._usual = LaneSpeeds(len(lanes), SPEED_MEMORY_S), LaneSpeeds(len(lanes), LANE_MEMORY_S)
         self._ramp = LaneSpeeds(1, SPEED_MEMORY_S)
         self.state, self.capacity = State.FLOWING, 0.0  # the capacity is 0 while pacing leaves the place alone
-        self.calm_s = 0.0  # the time since it was last slow
         self.lasting_overload = 0.0  # the overload of all lanes together, over the last minute or so
         self._alert_s = self._evidence_s = 0.0
         self._beyond_share, self._top_mps = 1.0, HIGHEST_LIMIT_MPS
@@ -122,7 +122,6 @@ class Bottleneck:
         self._beyond_share += (beyond_share - self._beyond_share) * elapsed_s / BEYOND_MEMORY_S
         is_slow, is_blocked = overload > 0, self._beyond_share < BLOCKED_SHARE
         self.lasting_overload += ((0.0 if is_blocked else overload) - self.lasting_overload) * elapsed_s / LASTING_S
-        self.calm_s = 0.0 if is_slow and not is_blocked else self.calm_s + elapsed_s
         self._alert_s -= elapsed_s
         if is_breaking_down and not is_blocked and (self._alert_s > 0 or self._start(traffic)):
             self._alert_s = self._settings.patience_s
@@ -135,7 +134,7 @@ class Bottleneck:
 
     def _watch_lanes(self, traffic: Traffic, speeds: SpeedMap) -> bool:
         """Update the lanes' speeds, and tell whether they show the start of a breakdown."""
-        frame, (kind, start_m, end_m) = traffic.frame, self.zone
+        frame, (kind, start_m, end_m, _) = traffic.frame, self.zone
         self._top_mps = min(HIGHEST_LIMIT_MPS, speeds.limit_mps(start_m), speeds.limit_mps(end_m))
         near = np.flatnonzero((frame.x_m > start_m - NOSE_M) & (frame.x_m < end_m))
         merging = near[frame.from_ramp[near] & (kind == "merge")]
@@ -156,7 +155,7 @@ class Bottleneck:
         """Make a first, generous estimate of the capacity, unless traffic is too light to tell. Return whether so."""
         peak_flow, lanes = traffic.peak_flow[self.station], traffic.passed.lanes[self.station]
         capacity = max(ABOVE_PEAK * peak_flow, lanes * traffic.least_lane_capacity())
-        is_busy = self.zone.kind == "queue head" or traffic.flow[self.station] > BUSY_SHARE * capacity
+        is_busy = self.zone.blocked_lanes or traffic.flow[self.station] > BUSY_SHARE * capacity
         if peak_flow and is_busy:
             self.capacity, self._evidence_s = capacity, PRIOR_S
         return bool(peak_flow and is_busy)

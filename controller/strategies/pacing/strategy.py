@@ -1,4 +1,4 @@
-"""Runs pacing at every bottleneck of each corridor: at merges and lane drops, and wherever else a queue starts."""
+"""Runs pacing at every bottleneck of each corridor: at merges and lane drops, and wherever a lane is blocked."""
 
 from collections.abc import Iterator, Sequence
 
@@ -6,6 +6,7 @@ import numpy as np
 
 from controller.interface.frame import Frame
 from controller.interface.strategy import CorridorStrategy, Decision
+from controller.strategies.pacing.blockages import Blockages
 from controller.strategies.pacing.bottleneck import Bottleneck, State, Zone
 from controller.strategies.pacing.gate import Gate
 from controller.strategies.pacing.settings import PacingSettings
@@ -18,9 +19,8 @@ from sumo_networks.corridor.corridor import FeatureKind
 SHORTEST_MERGE_M = 100.0
 NARROWING_M = 400.0  # drivers leave a lane over this distance before it ends
 CLEAR_OF_MERGE_M = 100.0
-SAME_PLACE_M = (300.0, 600.0)  # a queue's head belongs to a bottleneck if it lies this near before or after it
+SAME_PLACE_M = 100.0  # a blockage belongs to a bottleneck if it lies this near before or after it
 SEARCH_EVERY_S, TRACE_EVERY_S = 5.0, 10.0
-HELD_MPS = 2.0  # a CAV is held by a cap that is less than this above its speed
 
 
 class Pacing(CorridorStrategy):
@@ -50,7 +50,7 @@ class Pacing(CorridorStrategy):
         if state is State.PACED:
             return f"no CAV before the {place} faced a wait long enough to slow it for"
         if state is State.FLOWING:
-            return "no merge or lane drop was slow, and no queue stood across the road"
+            return "no merge or lane drop was slow, and no queue stood before a blocked lane"
         return f"the {place} was {state.text}"
 
 
@@ -69,7 +69,7 @@ class _PacedCorridor:
         numbers = [place.number for place in corridor.places.values()]
         self._lanes, self._settings, self._sender = range(min(numbers), max(numbers) + 1), settings, CapSender()
         self._traffic = Traffic(first, np.array(places_m[FeatureKind.ON_RAMP] + places_m[FeatureKind.EXIT]))
-        self._speeds = SpeedMap(corridor, settings.slow_share)
+        self._speeds, self._blockages = SpeedMap(corridor), Blockages(corridor, self._lanes)
         self._gates = [self._gate(zone) for zone in (*self._merges, *drops)]
         self._furthest: dict[Zone, State] = {}
 
@@ -77,8 +77,9 @@ class _PacedCorridor:
         traffic, speeds, caps_mps = self._traffic, self._speeds, np.full(len(frame.ids), np.inf)
         traffic.update(frame)
         speeds.update(frame)
+        self._blockages.update(frame)
         if frame.time_s % SEARCH_EVERY_S < frame.physics.interval_s:
-            self._follow_queue_heads()
+            self._follow_blockages(frame)
         on_mainline = ~frame.from_ramp
         for zone in self._merges:
             on_mainline |= (frame.x_m > zone.start_m) & (frame.x_m < zone.end_m)
@@ -89,7 +90,6 @@ class _PacedCorridor:
             if own.state is State.PACED:
                 rows, own_mps = gate.caps_mps(traffic, on_mainline, speeds.limit_mps(own.zone.start_m))
                 caps_mps[rows] = np.minimum(caps_mps[rows], own_mps)
-        speeds.note_held(frame.x_m[caps_mps < frame.speed_mps + HELD_MPS])
         is_traced = frame.time_s % TRACE_EVERY_S < frame.physics.interval_s
         trace = [self._trace_row(gate.bottleneck) for gate in self._gates] if is_traced else []
         return Decision(self._sender.commands(frame, caps_mps), trace)
@@ -101,17 +101,16 @@ class _PacedCorridor:
     def _gate(self, zone: Zone) -> Gate:
         return Gate(Bottleneck(zone, self._lanes, self._traffic, self._settings), self._clear_from_m, self._settings)
 
-    def _follow_queue_heads(self) -> None:
-        """Add a gate where a queue starts away from every known bottleneck, and remove it once the place is calm."""
+    def _follow_blockages(self, frame: Frame) -> None:
+        """Add a gate where vehicles queue for a blocked lane. Remove it as soon as a lane opens or another closes."""
+        blocked = self._blockages.lanes_blocked
         self._gates = [
-            gate
-            for gate in self._gates
-            if gate.bottleneck.zone.kind != "queue head" or gate.bottleneck.calm_s < self._settings.patience_s
+            gate for gate in self._gates if (zone := gate.bottleneck.zone).blocked_lanes in (0, blocked(zone.end_m))
         ]
-        for x_m in self._speeds.queue_heads_m():
+        for x_m in self._blockages.queue_heads_m(frame):
             zones = [*self._ramps, *(gate.bottleneck.zone for gate in self._gates)]
-            if not any(zone.start_m - SAME_PLACE_M[0] < x_m < zone.end_m + SAME_PLACE_M[1] for zone in zones):
-                self._gates.append(self._gate(Zone("queue head", x_m - NARROWING_M, x_m)))
+            if not any(zone.start_m - SAME_PLACE_M < x_m < zone.end_m + SAME_PLACE_M for zone in zones):
+                self._gates.append(self._gate(Zone("blocked lane", x_m - NARROWING_M, x_m, blocked(x_m))))
 
     def _trace_row(self, own: Bottleneck) -> dict[str, object]:
         flows = {"flow_vph": self._traffic.flow[own.station], "capacity_vph": own.capacity}

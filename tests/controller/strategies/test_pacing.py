@@ -160,15 +160,24 @@ def test_it_makes_room_for_a_starving_ramp():
     assert "0@1950" in road.caps_mps and not any(name.startswith("1@") for name in road.caps_mps)
 
 
-def test_it_finds_a_queue_that_stays_and_not_a_jam_that_drifts():
-    road = Road()
-    road.watch(60)
-    for second in range(0, 150, 5):
-        assert len(road.watch(5, slow=[(4800 - 5 * second - 300, 4800 - 5 * second, 3, 3)])) <= 1
-    road.watch(400)
-    assert road.watch(60, slow=[(3400, 3800, 3, 10)])["queue head at km 3.8"]["state"] == "paced"
+def blocked(frame):
+    """Lane 0 is empty from 3,800 m on, and its vehicles stand before that."""
+    frame = replace(frame, speed_mps=np.where((frame.lane == 0) & (frame.x_m > 3400), 0.0, frame.speed_mps))
+    return frame.select((frame.lane == 1) | (frame.x_m < 3800))
+
+
+def test_it_paces_a_blocked_lane_until_a_vehicle_uses_it_again():
+    road, dense = Road(), {"spacing_m": 25}
+    road.watch(60, **dense)
+    assert road.watch(30, edit=blocked, **dense)["blocked lane at km 3.8"]["state"] == "paced"
     assert any(2700 < int(name[2:]) < 3300 for name in road.caps_mps)
-    assert list(road.watch(220)) == ["merge at km 2.3"]
+    assert list(road.watch(10, **dense)) == ["merge at km 2.3"] and not road.caps_mps
+
+
+def test_a_queue_is_no_bottleneck_of_its_own_while_all_lanes_are_open():
+    road = Road()
+    road.watch(60, spacing_m=25)
+    assert list(road.watch(120, slow=[(3400, 3800, 1, 10)], spacing_m=25)) == ["merge at km 2.3"] and not road.caps_mps
 
 
 def test_it_reads_no_drivers_parameters():
@@ -210,7 +219,7 @@ def test_it_paces_a_closure_on_a_road_without_ramps_and_the_report_says_where(tm
     results = run_study(study, tmp_path, report=False)
     (section,) = state_table(results, 0)
     paced = section.data[section.data["state"] == "paced"]
-    assert results.runs["commands"].item() > 0 and paced["place"].str.match(r"queue head at km 1\.[3-6]").any()
+    assert results.runs["commands"].item() > 0 and paced["place"].str.match(r"blocked lane at km 1\.[56]").any()
     assert section.table.iloc[0, 0].split(";")[0].endswith("% paced")
 
 
