@@ -26,6 +26,8 @@ STRATEGY_COLORS = {
     "iuo-cld": "#E69F00",
     "ro-hcld": "#0072B2",
     "anticipatory": "#CC79A7",
+    "mv-hcld": "#CC79A7",
+    "pacing+mv-hcld": "#6A1B9A",
     "pacing": "#009E73",
     "pacing+ro-hcld": "#004D40",
     "learned-pacing": "#7CB342",

@@ -6,6 +6,7 @@ from typing import Any, TypeAlias, TypeVar, cast
 
 import numba
 import numpy as np
+from numba.extending import register_jitable
 from numpy.typing import NDArray
 
 from sumo_networks.support.sources import code_digest
@@ -31,3 +32,8 @@ def compiled(function: Function) -> Function:
         return cast(Function, numba.njit(cache=True, error_model="numpy")(function))
     except RuntimeError:  # neither the install nor the home folder is writable
         return cast(Function, numba.njit(error_model="numpy")(function))
+
+
+def compilable(function: Function) -> Function:
+    """Let kernels call a small function. Called from Python it stays plain Python, which starts faster."""
+    return cast(Function, register_jitable(function))

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from controller.strategies.hcld import swarm
-from controller.strategies.hcld.objectives import MEAN_DELAY, estimate_resilience, evaluate
+from controller.strategies.hcld.objectives import MEAN_DELAY, estimate_resilience, evaluate, index_of
 from controller.strategies.hcld.projection import RULES, Course, project
 from controller.strategies.hcld.scene import MERGER, Scene
 from controller.strategies.hcld.settings import HcldParameters
@@ -29,10 +29,10 @@ class Solution:
     efficiency: Floats
     pick: int
 
-    def trace(self) -> dict[str, Any]:
-        """Return the front and the pick as plain values for the decision trace."""
-        columns = (*self.front.points.T, *self.front.objectives.T, self.safety, self.efficiency)
-        names = ("v_lc_mps", "a_lc_mps2", "speed_std_mps", "delay_s", "safety", "efficiency")
+    def trace(self, variables: tuple[str, ...] = ("v_lc_mps", "a_lc_mps2")) -> dict[str, Any]:
+        """Return the front and the pick as plain values for the decision trace, with its first `variables`."""
+        columns = (*self.front.points.T[: len(variables)], *self.front.objectives.T, self.safety, self.efficiency)
+        names = (*variables, "speed_std_mps", "delay_s", "safety", "efficiency")
         return {
             "front": {name: values.round(7).tolist() for name, values in zip(names, columns, strict=True)},
             "pick": self.pick,
@@ -79,10 +79,7 @@ class Optimizer:
         front: Front = _engine(settings.engine).search(self.problem, budget, rng)
         if not len(front.points):
             return None
-        drops = (index.min_safety_drop, index.min_speed_drop)
-        safety, efficiency = estimate_resilience(
-            self.scene.cars, self.rules, front.points, index.reaction_s, index.braking_mps2, drops
-        )
+        safety, efficiency = estimate_resilience(self.scene.cars, self.rules, front.points, index_of(index))
         return Solution(
             front, safety, efficiency, most_resilient(safety, efficiency, front.objectives[:, MEAN_DELAY], index.mu)
         )

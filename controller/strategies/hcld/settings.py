@@ -10,13 +10,18 @@ from sumo_networks import Model
 Concentration = tuple[PositiveFloat, PositiveFloat, PositiveFloat]
 
 
-class GameSettings(Model):
-    """Sets the lane-change game that IUO-CLD and RO-HCLD share."""
+class PayoffSettings(Model):
+    """Sets the players' payoffs and their hardest braking, in every version of the game."""
 
     eta: float = Field(0.6, ge=0, le=1)
     hdv_weights: Concentration = (2, 2, 2)
     cav_weights: Concentration = (2, 5, 1)
     min_accel_mps2: float = Field(-2.0, ge=-4.5, lt=0)
+
+
+class GameSettings(PayoffSettings):
+    """Sets the lane-change game that IUO-CLD and RO-HCLD share."""
+
     min_merge_time_s: float = Field(1.0, ge=0.5, le=3)
     max_merge_time_s: float = Field(6.0, ge=3, le=12)
     stay_time_s: float = Field(3.0, ge=0.5, le=12)

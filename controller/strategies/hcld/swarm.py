@@ -28,6 +28,7 @@ class Problem:
     evaluate: Callable[[Floats], tuple[Floats, Floats]]
     lower: Floats
     upper: Floats
+    start: Floats | None = None  # a good point that is known already; the first particle starts there
 
 
 class SearchBudget(NamedTuple):
@@ -52,6 +53,8 @@ def search(problem: Problem, budget: SearchBudget, rng: np.random.Generator) -> 
     strata = rng.permuted(np.tile(np.arange(count), (variables, 1)), axis=1).T
     points = problem.lower + (strata + rng.random((count, variables))) / count * (problem.upper - problem.lower)
     points = np.ascontiguousarray(points)
+    if problem.start is not None:
+        points[0] = problem.start
     velocities, best = np.zeros_like(points), points.copy()
     best_objectives, best_violations = np.zeros((count, 2)), np.full(count, np.inf)
     archive, archive_objectives = np.empty((0, variables)), np.empty((0, 2))

@@ -21,7 +21,7 @@ from controller.strategies.baselines.settings import (
     VslSettings,
 )
 from controller.strategies.bqdom.settings import BqdomSettings
-from controller.strategies.hcld.settings import HcldSettings
+from controller.strategies.mv_hcld.settings import HcldSection
 from controller.strategies.pacing.settings import PacingSettings
 from experiments.study.planning.worth import WorthSettings
 from resilience.settings import DetectorSettings, IndexSettings, OutcomeSettings
@@ -45,7 +45,7 @@ class Settings(Scenario):
     detectors: DetectorSettings = DetectorSettings()  # the detectors whose counts are stored with each run
     worth: WorthSettings = WorthSettings()  # what a gain is worth per year and in money
     # Each section from `hcld` to `bqdom` holds the parameters of one strategy or family of strategies.
-    hcld: HcldSettings = HcldSettings()
+    hcld: HcldSection = HcldSection()
     anticipatory: AnticipatorySettings = AnticipatorySettings()
     pacing: PacingSettings = PacingSettings()
     matching: MatchingSettings = MatchingSettings()
