@@ -35,10 +35,10 @@ class AlineaSettings(Model):
     """Sets ALINEA's set point, gain, control period and range of metering rates."""
 
     occupancy_percent: float | None = Field(None, gt=0, le=60)  # the set point; by default it is found for the site
-    critical_share: float = Field(0.955, ge=0.3, le=2)  # a found set point, as a share of the critical occupancy
-    gain_vph: float = Field(123.0, gt=0, le=1000)  # K_R, per percent of occupancy
-    period_s: float = Field(10.9, ge=5, le=300)
-    min_rate_vph: float = Field(240.0, ge=60, le=900)
+    critical_share: float = Field(0.806, ge=0.3, le=2)  # a found set point, as a share of the critical occupancy
+    gain_vph: float = Field(75.9, gt=0, le=1000)  # K_R, per percent of occupancy
+    period_s: float = Field(31.9, ge=5, le=300)
+    min_rate_vph: float = Field(202.0, ge=60, le=900)
     max_rate_vph: float = Field(1800.0, ge=900, le=3600)
     queue_override: bool = True
 
@@ -46,24 +46,25 @@ class AlineaSettings(Model):
 class HeroSettings(AlineaSettings):
     """Extends ALINEA's settings with HERO's coordination of ramp queues."""
 
-    critical_share: float = Field(0.826, ge=0.3, le=2)
-    gain_vph: float = Field(122.0, gt=0, le=1000)
-    period_s: float = Field(15.2, ge=5, le=300)
+    critical_share: float = Field(0.871, ge=0.3, le=2)
+    gain_vph: float = Field(63.1, gt=0, le=1000)
+    period_s: float = Field(16.5, ge=5, le=300)
+    min_rate_vph: float = Field(205.0, ge=60, le=900)
     # A ramp becomes a master when its queue fills this share of its storage, and stops being one at half of that.
-    activation: float = Field(0.3, gt=0, le=1)
+    activation: float = Field(0.816, gt=0, le=1)
     queue_gain: float = Field(0.1, gt=0, le=1)  # the share of a missing queue that a slave builds in one period
 
 
 class VslSettings(Model):
     """Sets the set point, the gains and the signed stretch of variable speed limit control."""
 
-    critical_share: float = Field(1.3, ge=0.3, le=2)  # the set point, as a share of the critical occupancy
-    proportional_vphpl: float = Field(32.6, ge=0, le=500)  # change of target flow per percent of occupancy
+    critical_share: float = Field(1.48, ge=0.3, le=2)  # the set point, as a share of the critical occupancy
+    proportional_vphpl: float = Field(94.1, ge=0, le=500)  # change of target flow per percent of occupancy
     integral_vphpl: float = Field(20.0, ge=0, le=500)
-    limit_gain: float = Field(0.000934, gt=0, le=0.01)  # change of the limit's share per veh/h/lane of error
-    period_s: float = Field(30.0, ge=5, le=300)
+    limit_gain: float = Field(0.000456, gt=0, le=0.01)  # change of the limit's share per veh/h/lane of error
+    period_s: float = Field(13.3, ge=5, le=300)
     signed_m: float = Field(600.0, ge=100, le=2500)  # length of the stretch under the speed limit
-    acceleration_m: float = Field(400.0, ge=0, le=1000)  # distance from that stretch to the merge
+    acceleration_m: float = Field(422.0, ge=0, le=1000)  # distance from that stretch to the merge
 
 
 class AdaptiveAccSettings(Model):
@@ -72,6 +73,6 @@ class AdaptiveAccSettings(Model):
     # These are the paper's multiples of the usual headway. They describe the vehicle, so they are not tuned.
     bottleneck_share: float = Field(0.7, ge=0.3, le=1)
     leaving_share: float = Field(0.5, ge=0.3, le=1)
-    before_m: float = Field(300.0, ge=0, le=3000)  # a bottleneck starts this far before a ramp's nose or a lane's end
-    after_m: float = Field(300.0, ge=0, le=3000)  # it ends this far past that place
-    leaving_kmh: float = Field(10.0, gt=0, le=50)  # a CAV is leaving a jam when it is this far above its mean speed
+    before_m: float = Field(319.0, ge=0, le=3000)  # a bottleneck starts this far before a ramp's nose or a lane's end
+    after_m: float = Field(410.0, ge=0, le=3000)  # it ends this far past that place
+    leaving_kmh: float = Field(2.96, gt=0, le=50)  # a CAV is leaving a jam when it is this far above its mean speed
