@@ -9,6 +9,7 @@ import pandas as pd
 from matplotlib.figure import Figure
 
 from controller.strategies.hcld.execution import Plan
+from experiments.replay.group import group_sections
 from experiments.report.chart import PALETTE, Chart, legend, panels
 from experiments.report.decision_charts import draw_front
 from experiments.report.html import Page, Player, Section
@@ -56,6 +57,7 @@ def _sections(merge: Merge) -> Iterator[Section]:
         }
         note = "The merger changes lanes or stays; the follower yields or keeps going."
         yield Section(f"The game at {decision['time_s']:g} s", pd.DataFrame(rows).T, note)
+    yield from group_sections(merge.group) if merge.group else ()
 
 
 def _motion(merge: Merge, cars: pd.DataFrame) -> Chart:
@@ -87,10 +89,12 @@ def _motion(merge: Merge, cars: pd.DataFrame) -> Chart:
 
 
 def _front(merge: Merge) -> Iterator[Chart]:
+    decision = merge.decision or merge.group
+
     def draw(figure: Figure) -> None:
-        draw_front(axes := figure.subplots(), merge.decision)
+        draw_front(axes := figure.subplots(), decision)
         legend(figure, axes)
 
-    if "front" in merge.decision:
-        data = pd.DataFrame(merge.decision["front"])
+    if "front" in decision:
+        data = pd.DataFrame(decision["front"])
         yield Chart("front", "The Pareto front and the pick", "", data, draw, 2.8)

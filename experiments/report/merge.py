@@ -19,6 +19,7 @@ from sumo_networks import InputError
 from sumo_networks.corridor.window import lane_of
 
 BEFORE_S, AFTER_S = 14.0, 10.0  # the time shown before and after the vehicle crosses the lane line
+DECIDED_S = 6.0  # a group's decision is shown from this long before the crossing, while there is still a choice
 NOTICEABLE_MPS = 0.5
 OUTCOME_WORDS = {
     Outcome.APPLIED.value: "its command was followed",
@@ -49,6 +50,7 @@ class Merge:
     tracks: Tracks
     commands: pd.DataFrame  # the commands sent to all vehicles within `period_s`
     decisions: list[dict[str, Any]]  # the games that the merging vehicle played up to its crossing
+    group: dict[str, Any]  # the decision of a group that it belonged to; empty if there was none
 
     @property
     def period_s(self) -> tuple[float, float]:
@@ -85,11 +87,24 @@ class Merge:
                 f"over at {plan['move_s']:g} s and {plan['move_speed_mps']:.1f} m/s; "
                 f"it was under way at {event['start_s'] + STEP_S:g} s."
             )
+        yield from self._group_story() if self.group else ()
         outcomes = self.commands.loc[self.commands["vehicle"] == event["vehicle"], "outcome"].value_counts()
         counts = ", ".join(f"{OUTCOME_WORDS[outcome]} in {count}" for outcome, count in outcomes.items())
         yield f"Counted by control step, {counts}." if counts else "No speed or lane was asked of it."
         if event["excluded"]:
             yield f"It is not scored: {event['excluded']}."
+
+    def _group_story(self) -> Iterator[str]:
+        group, name = self.group, self.event["vehicle"]
+        (own,) = (merger for merger in group["mergers"] if merger["vehicle"] == name)
+        (gap,) = (gap for gap in own["gaps"] if gap["chosen"])
+        size = f"one of {count} mergers" if (count := len(group["mergers"])) > 1 else "the only merger"
+        where = f"ahead of {gap['follower']}, whose best response was to {gap['response']}"
+        yield (
+            f"At {group['time_s']:g} s it was {size} in the group's game. It "
+            f"{'chose' if own['is_cav'] else 'was expected to take'} the gap "
+            f"{where.replace('to keep', 'to keep going') if gap['follower'] else 'behind the last vehicle'}."
+        )
 
     def _why_this_score(self) -> Iterator[str]:
         event, cars = self.event, self.cars
@@ -153,7 +168,14 @@ def open_merge(results: Results, run: Run, event: pd.Series, trace: list[dict[st
         and "matrix" in row
         and row["time_s"] <= event["crossing_s"]
     ]
-    return Merge(run, results.label(run.cell), event, tracks, commands, decisions)
+    groups = [
+        row
+        for row in trace
+        if (row.get("kind"), row["site"]) == ("group", event["site"])
+        and any(merger["vehicle"] == event["vehicle"] for merger in row["mergers"])
+    ]
+    groups = [row for row in groups if row["time_s"] <= event["crossing_s"] - DECIDED_S] or groups[:1]
+    return Merge(run, results.label(run.cell), event, tracks, commands, decisions, groups[-1] if groups else {})
 
 
 def _find_run(results: Results, choice: MergeChoice) -> Run:

@@ -27,6 +27,17 @@ def test_a_planned_merge_is_explained(results, tmp_path):
     assert merge.event["vehicle"] in [car["name"] for car in player.scenes[0]["cars"] if car["followed"]]
 
 
+def test_a_groups_decision_is_explained_for_a_human_merger_too(tmp_path):
+    settings = load_settings(changes={"duration_s": 150, "warmup_s": 30, "traffic.vc": 0.8})
+    results = run_study(Study(scenario=settings, strategies=("mv-hcld",), seeds=1), tmp_path / "study", report=False)
+    events = next(results.each_run()).events().query("is_cav == 0 and excluded == ''")
+    merge = find_merge(results, MergeChoice(vehicle=events["vehicle"].iloc[0]))
+    assert any("was expected to take the gap" in sentence for sentence in merge.story())
+    (game,) = (block for block in write_page(merge, tmp_path).blocks if block.title.startswith("The group's game"))
+    chosen = game.table.index[game.table["Equilibrium"] != ""]
+    assert [name.split()[0] for name in chosen] == [merger["vehicle"] for merger in merge.group["mergers"]]
+
+
 def test_a_merge_can_be_chosen_and_a_wrong_choice_is_named(results):
     run = next(results.each_run(strategy="noncooperative"))
     vehicle = run.events()["vehicle"].iloc[0]
