@@ -4,6 +4,8 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from controller.loading.registry import BUILT_IN
+from controller.strategies.mv_hcld.game import MOST_MERGERS
+from controller.strategies.mv_hcld.strategy import MvHcld
 from controller.sumo.connection import over_socket
 from experiments.benchmarks.measure import SEED, Pair, recipe_for, seconds, timed_run, warm_up
 from experiments.study.planning.config import Settings, load_settings
@@ -13,6 +15,7 @@ from sumo_networks.support.programs import run_program
 
 REPEATS = 5  # the fastest repeat counts, because other work on the machine only ever adds time
 CROWDED = {"road.lanes": 4, "traffic.vc": 1.2, "duration_s": 700, "drain": False}  # some 500 vehicles in view
+BUSY_RAMP = {"traffic.cav_share": 0.5, "traffic.ramp_share": 0.35, "duration_s": 600, "drain": False}
 STEP_SHARE = 1 / 3  # each strategy's control steps are timed over this share of the duration
 
 
@@ -61,6 +64,16 @@ def control_steps(settings: Settings) -> Iterator[Pair]:
             with timed_run(recipe) as (_, folder):
                 slow_s = run_files.read_timings(folder)["control_step"]["p99_s"]
             yield Pair(f"Slowest 1% of control steps, {name}", "its interval", slow_s, strategy.interval_s)
+
+
+def full_groups(_: Settings) -> Iterator[Pair]:
+    """Time the slowest 1% of mv-hcld's control steps at a ramp so busy that most groups have six mergers."""
+    warm_up("mv-hcld")
+    with timed_run(recipe_for("mv-hcld", load_settings("rush-hour", BUSY_RAMP))) as (_taken_s, folder):
+        slow_s = run_files.read_timings(folder)["control_step"]["p99_s"]
+        are_full = [len(row["mergers"]) == MOST_MERGERS for row in run_files.read_trace(folder)]
+    work = f"Slowest 1% of mv-hcld's steps, with six mergers in {sum(are_full) / len(are_full):.0%} of groups"
+    yield Pair(work, "its interval", slow_s, MvHcld.interval_s)
 
 
 def _read_with_getters(config: Path, duration_s: float) -> None:

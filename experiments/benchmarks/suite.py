@@ -16,6 +16,7 @@ BENCHMARKS = {
     "episodes": environments.episodes,
     "optimization": optimization.optimization,
     "steps": runs.control_steps,
+    "groups": runs.full_groups,
     "scaling": scaling.scaling,
     "environment": learning.environment,
     "decisions": learning.decisions,

@@ -177,8 +177,8 @@ def benchmark(
         str,
         Option(
             metavar="A,B",
-            help="Choose from run, rush-hour, long-corridor, episodes, optimization, steps, scaling, environment "
-            "and decisions. All of them take 15 minutes, and long-corridor most of that.",
+            help="Choose from run, rush-hour, long-corridor, episodes, optimization, steps, groups, scaling, "
+            "environment and decisions. All of them take 15 minutes, and long-corridor most of that.",
         ),
     ] = "",
     duration: Annotated[float, Option(min=120, max=7200, help="Simulated seconds of the main run.")] = 1800,
