@@ -15,7 +15,7 @@ from controller.strategies.hcld.gaps import Motion
 from controller.strategies.hcld.payoffs import Terms
 from controller.strategies.hcld.scene import FOLLOWERS
 from controller.strategies.mv_hcld.arrivals import headway
-from controller.strategies.mv_hcld.group import has_room, lowest_share
+from controller.strategies.mv_hcld.group import lowest_share
 from sumo_networks.support.numerics import Bools, Floats, Ints, Record, Records, compiled
 
 RESPONSES = ("keep", "yield", "move over")
@@ -37,7 +37,7 @@ NODE = np.dtype(
 )
 NO_GAP_PAYOFF = -3.0
 # A follower's slot leaves it a little more than its headway. A merger is still speeding up, so it needs less.
-LAG_SHARE, LIGHT_LEAD_SHARE, DENSE_LEAD_SHARE = 1.2, 0.5, 0.9
+LAG_SHARE, LEAD_SHARE = 1.2, 0.9
 LATE_S, HUMAN_MERGER_S = 2.0, 3.0  # the time in which a follower that keeps going, or a human merger, must react
 BLOCKING_LAGS = 2.5  # a follower that keeps going shuts a gap if it is this many headways too early for its slot
 PENALTY_WEIGHT = 3.0
@@ -77,8 +77,7 @@ def _field(rear: Record, front: Record, apart_s: float, rules: Record) -> float:
 @compiled
 def _slot_behind(own: Record, leader: Record, leader_slot: float, rules: Record) -> float:
     """Return a vehicle's earliest slot behind a leader. Two that already follow each other need no more room."""
-    lead_share = LIGHT_LEAD_SHARE if has_room(own, rules) else DENSE_LEAD_SHARE
-    needed = (lead_share if own.merging else LAG_SHARE) * headway(own, leader, rules.lane_speed)
+    needed = (LEAD_SHARE if own.merging else LAG_SHARE) * headway(own, leader, rules.lane_speed)
     if own.merging == leader.merging:
         needed = min(needed, own.arrival - leader.arrival)
     return max(own.arrival, leader_slot + needed)

@@ -47,10 +47,9 @@ SLOWEST_LANE_MPS = 5.0
 NEAR_M = 200.0
 BEFORE_M, AFTER_M = 750.0, 150.0  # the group reaches this far before and after the acceleration lane
 MERGE_POINT_SHARE, HOLD_SHARE = 0.3, 0.4  # of the acceleration lane; SUMO chooses the moment to merge past the second
-CALM_MARGIN_M = 2.0
+CALM_MARGIN_M = 2.5
 MOST_HEADWAY_COST_S = 0.43
 LIGHT_YIELD_SHARE, DENSE_YIELD_SHARE = 0.85, 0.77
-LIGHT_NOTICE_SHARE = 0.7
 HUMAN_EASING_MPS = 0.45  # a human may fall this far short of its expected speed in one step
 
 
@@ -91,8 +90,8 @@ def read_members(frame: Frame, site: MergeSite) -> Records:
 def in_lane(members: Records, rules: Record, lane: int) -> Ints:
     """Return the members near the merge that are in a lane, or have begun to move into it from the ramp's side."""
     x, inward = members["x"], members["y"] - lane * rules.lane_width
-    in_reach = (x > -BEFORE_M) & (x < rules.merge_end + AFTER_M + NEAR_M)
-    return np.flatnonzero(in_reach & (inward > CENTERED_M - rules.lane_width) & (inward < rules.lane_width / 2))
+    is_near = (x > -BEFORE_M) & (x < rules.merge_end + AFTER_M + NEAR_M)
+    return np.flatnonzero(is_near & (inward > CENTERED_M - rules.lane_width) & (inward < rules.lane_width / 2))
 
 
 @compiled
@@ -137,9 +136,3 @@ def has_room(own: Record, rules: Record) -> bool:
 def lowest_share(own: Record, rules: Record) -> float:
     """Return the share of the lane's speed down to which a CAV yields. Gaps are harder to open in dense traffic."""
     return LIGHT_YIELD_SHARE if has_room(own, rules) else DENSE_YIELD_SHARE
-
-
-@compiled
-def is_near(merger: Record, rules: Record) -> bool:
-    """Tell whether a merger is due soon enough to join the group. In light traffic, yielding early only costs time."""
-    return bool(merger.arrival < rules.notice_s * (LIGHT_NOTICE_SHARE if has_room(merger, rules) else 1.0))

@@ -16,7 +16,6 @@ from controller.strategies.mv_hcld.group import (
     CENTERED_M,
     can_move_over,
     in_lane,
-    is_near,
     make_rules,
     measure_traffic,
     read_members,
@@ -42,7 +41,7 @@ def play(members: Records, human: Record, rules: Record, weights: game.Weights) 
     measure_traffic(members, rules)
     forecast_lane(members, lane, rules)
     forecast_ramp(members, mergers, rules)
-    mergers = mergers[np.array([is_near(members[row], rules) for row in mergers])][: game.MOST_MERGERS]
+    mergers = mergers[members["arrival"][mergers] < rules.notice_s][: game.MOST_MERGERS]
     can_move = np.array([can_move_over(members[row], members, next_lane, rules) for row in lane])
     tree = game.solve(members, lane, mergers, can_move, rules, weights)
     group = game.line_up(members, lane, mergers, tree, rules)

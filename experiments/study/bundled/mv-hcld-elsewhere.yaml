@@ -2,7 +2,7 @@
 scenario: rush-hour
 strategies: [noncooperative, mv-hcld]
 seeds: 20
-first_seed: 80001
+first_seed: 90001
 trajectories: false
 vary:
   scenario:
