@@ -26,7 +26,7 @@ LEVERS = {
     BottleneckKind.MERGE: AT_RAMPS,
     BottleneckKind.WEAVE: AT_RAMPS,
     BottleneckKind.LANE_DROP: UPSTREAM,
-    BottleneckKind.OTHER: UPSTREAM,
+    BottleneckKind.OTHER: "No built-in strategy acts here. Look for a lower limit, or a jam that forms by itself.",
     BottleneckKind.EXIT: "No control of the mainline will help; the exit, or the junction behind it, must carry more.",
     BottleneckKind.BLOCKAGE: "Open the lanes sooner, or close them in light traffic. At a work zone, try pacing too.",
     BottleneckKind.ENTRY: "No control will help; this demand cannot enter. Check it, departLane and departSpeed.",

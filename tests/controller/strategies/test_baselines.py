@@ -66,7 +66,7 @@ def test_fifo_passes_the_merge_point_in_order_of_entry_and_a_headway_apart(tmp_p
 
 
 def test_alineas_law():
-    settings = AlineaSettings(gain_vph=70)
+    settings = AlineaSettings(gain_vph=70, min_rate_vph=240)
     rates_vph = [next_rate_vph(900, 18, occupancy, settings) for occupancy in (18, 20, 15, 40, 0)]
     assert rates_vph == [900, 760, 1110, 240, 1800]
 

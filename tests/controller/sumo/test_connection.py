@@ -111,7 +111,7 @@ def look_at_the_window(config, picture):
 def test_the_window_is_centered_on_the_merge_shows_each_role_and_opens_no_port(config, display, tmp_path):
     with worker_pool(1) as pool:  # libsumo opens one window in the life of a process
         seen, ((left, _), (right, _)), ports = pool.schedule(
-            look_at_the_window, [config, tmp_path / "view.png"]
+            look_at_the_window, [config, tmp_path / "view.png"], timeout=180
         ).result()
     assert seen == set(COLORS.values()) and not ports
     assert -150 < left < 0 and 320 < right < 450

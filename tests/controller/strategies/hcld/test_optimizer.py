@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 from pymoo.indicators.hv import HV
 
 from controller.strategies.hcld import pymoo_engine, swarm
-from controller.strategies.hcld.objectives import estimate_resilience
+from controller.strategies.hcld.objectives import Index, estimate_resilience
 from controller.strategies.hcld.optimizer import Optimizer, most_resilient
 from controller.strategies.hcld.scene import Scene
 from controller.strategies.hcld.settings import HcldParameters
@@ -77,7 +77,7 @@ def test_a_slow_merge_is_estimated_to_cost_the_followers():
     found = optimizer([(0, -80 - 45 * place, 26, True) for place in range(6)])
     maneuvers = np.array([[22.0, -1.0], [31.0, 1.0]])
     assert not found.problem.evaluate(maneuvers)[1].any()
-    safety, efficiency = estimate_resilience(found.scene.cars, found.rules, maneuvers, 2.0, 4.5, (0.01, 0.005))
+    safety, efficiency = estimate_resilience(found.scene.cars, found.rules, maneuvers, Index(2.0, 4.5, 0.01, 0.005))
     assert safety[0] < safety[1] == 1 and efficiency[0] < 0.99 < efficiency[1]
 
 

@@ -81,7 +81,7 @@ def test_the_queue_behind_a_tight_meter_includes_those_who_cannot_enter(tmp_path
 @pytest.mark.parametrize(
     ("strategy", "changes", "why"),
     [
-        ("pacing", {}, "no merge or lane drop was slow, and no queue stood across the road"),
+        ("pacing", {}, "no merge or lane drop was slow, and no queue stood before a blocked lane"),
         ("speed-matching", {"channel.loss": 1}, "it found no occasion to give a command"),
         ("vsl", {}, "the occupancy at the merge never stayed above its set point"),
     ],
