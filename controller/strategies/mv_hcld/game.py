@@ -166,10 +166,8 @@ def _expand(
         node = tree[parent * GAPS + 1 + option]
         node.gap, node.is_weighed = first + option, True
         for row in lane[place : node.gap]:
-            slot, tail = (
-                _slot_behind(members[row], members[tail], slot, rules) if tail >= 0 else members[row].arrival,
-                row,
-            )
+            slot = _slot_behind(members[row], members[tail], slot, rules) if tail >= 0 else members[row].arrival
+            tail = row
         place, behind = node.gap, lane[node.gap :]
         node.slot = _slot_behind(merger, members[tail], slot, rules) if tail >= 0 else merger.arrival
         lead_field = _field(merger, members[tail], node.slot - slot, rules) if tail >= 0 else 0.0

@@ -27,10 +27,11 @@ MEMBER = np.dtype(
         ("slot", "f8"),  # the time until it is to pass there
         ("plays", "?"),  # it is a merger that has a gap, or a follower that yields
         ("moves_over", "?"),
-        # A merger changes lanes this much slower than its follower; a follower stays this far under its slot's speed.
+        # These two are a player's maneuver, which the optimizer chooses. A merger changes lanes `slower` m/s under
+        # its follower's speed, and a follower stays that far under the speed that would just reach its slot.
         ("slower", "f8"),
         ("braking", "f8"),  # m/s2
-        # Driving fills in these. The optimizer may change the two above, which are a player's maneuver.
+        # Driving fills in these.
         ("release", "f8"),  # the time until a merger that waits on the ramp speeds up again
         ("cap", "f8"),  # infinite if there is none
         ("next_speed", "f8"),
@@ -48,7 +49,7 @@ NEAR_M = 200.0
 BEFORE_M, AFTER_M = 750.0, 150.0  # the group reaches this far before and after the acceleration lane
 MERGE_POINT_SHARE, HOLD_SHARE = 0.3, 0.4  # of the acceleration lane; SUMO chooses the moment to merge past the second
 CALM_MARGIN_M = 2.5
-MOST_HEADWAY_COST_S = 0.43
+MOST_HEADWAY_COST_S = 0.43  # above this, traffic counts as dense; see `has_room`
 LIGHT_YIELD_SHARE, DENSE_YIELD_SHARE = 0.85, 0.77
 HUMAN_EASING_MPS = 0.45  # a human may fall this far short of its expected speed in one step
 
