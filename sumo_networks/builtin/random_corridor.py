@@ -4,11 +4,9 @@ from typing import Any
 
 import numpy as np
 
-from sumo_networks.builtin.random_rush_hour import TRUCK_COST
+from sumo_networks.builtin.random_rush_hour import EXTRA_HEADWAY_S, lane_capacity_vph
 from sumo_networks.support.randomness import random_stream
 
-# At a merge's capacity, the mean headway in a lane exceeds the drivers' desired time gap by this much.
-EXTRA_HEADWAY_S = {"EIDM": 0.63, "Krauss": 0.52, "IDM": 0.8, "W99": 0.6}
 DRIVERS: dict[str, dict[str, float]] = {"Krauss": {"sigma": 0.7}, "IDM": {"lc_assertive": 2}}
 # The demand on each lane that leaves a bottleneck, as a multiple of a merge's capacity.
 # The values were chosen, without control, so that most of the drawn corridors break down.
@@ -27,7 +25,7 @@ def random_corridor(number: int) -> dict[str, Any]:
     rng = random_stream("corridor", number)
     cause, lanes, model = str(rng.choice(list(LOADS))), int(rng.integers(2, 6)), str(rng.choice(list(EXTRA_HEADWAY_S)))
     headway_s, truck_share = round(rng.uniform(1.0, 1.5), 2), float(rng.choice([0, 0, 0.04, 0.08]))
-    lane_vph = 3600 / (headway_s + EXTRA_HEADWAY_S[model]) * (1 - TRUCK_COST * truck_share)
+    lane_vph = lane_capacity_vph(model, headway_s, truck_share)
     kinds = [str(kind) for kind in rng.choice(["on", "off"], rng.integers(1, 3))]
     kinds.insert(rng.integers(1, len(kinds) + 1) if rng.random() < 0.7 else 0, cause)
     sections: list[dict[str, Any]] = [{"length_m": round(rng.uniform(FIRST_M, GAP_M[1]))}]

@@ -6,8 +6,13 @@ from sumo_networks.support.randomness import random_stream
 
 # At the merge's capacity, the mean headway in a lane exceeds the drivers' desired time gap by this much.
 # The values were chosen so that most of the drawn scenarios break down.
-EXTRA_HEADWAY_S = {"EIDM": 0.63, "Krauss": 0.52}
+EXTRA_HEADWAY_S = {"EIDM": 0.63, "Krauss": 0.52, "IDM": 0.8, "W99": 0.6}
 TRUCK_COST = 0.6  # the share of capacity lost, per share of trucks
+
+
+def lane_capacity_vph(model: str, headway_s: float, truck_share: float) -> float:
+    """Estimate the flow per lane at which a merge breaks down, for these drivers and this share of trucks."""
+    return 3600 / (headway_s + EXTRA_HEADWAY_S[model]) * (1 - TRUCK_COST * truck_share)
 
 
 def random_rush_hour(number: int) -> dict[str, Any]:
@@ -15,7 +20,7 @@ def random_rush_hour(number: int) -> dict[str, Any]:
     rng = random_stream("rush hour", number)
     lanes, model = int(rng.choice([2, 2, 3])), str(rng.choice(["EIDM", "EIDM", "Krauss"]))
     headway_s, truck_share = round(rng.uniform(1.0, 1.4), 2), float(rng.choice([0, 0, 0.04, 0.08]))
-    capacity_vph = 3600 / (headway_s + EXTRA_HEADWAY_S[model]) * (1 - TRUCK_COST * truck_share)
+    capacity_vph = lane_capacity_vph(model, headway_s, truck_share)
     return {
         "road": {
             "lanes": lanes,
