@@ -25,9 +25,9 @@ class FifoSettings(Model):
 class OptimalFifoSettings(Model):
     """Sets the control zone, the headway and the merge speed of the energy-optimal merge."""
 
-    zone_m: float = Field(400.0, ge=50, le=900)
-    headway_s: float = Field(1.3, ge=0.3, le=4)
-    merge_speed_share: float = Field(0.8, ge=0.2, le=1.2)  # speed at the merge, as a share of the limit
+    zone_m: float = Field(355, ge=50, le=900)
+    headway_s: float = Field(1.91, ge=0.3, le=4)
+    merge_speed_share: float = Field(0.609, ge=0.2, le=1.2)  # speed at the merge, as a share of the limit
     max_decel_mps2: float = Field(2.0, gt=0, le=4.5)
 
 
