@@ -3,7 +3,9 @@
 import numpy as np
 
 from controller.interface.frame import LONGEST_CAR_M, Physics
-from controller.models.following import CAR, euler_lead_s
+from controller.models.calm import headway_cost_s
+from controller.models.following import CAR
+from controller.models.rules import CENTERED_M, EXIT_NOTICE_M, pack_rules
 from controller.strategies.anticipatory.settings import AnticipatorySettings
 from sumo_networks import MergeSite
 from sumo_networks.support.numerics import Bools, Floats, Ints, Record, Records, compiled
@@ -35,11 +37,7 @@ AGENT = np.dtype(
     ],
     align=True,
 )
-CALM_BRAKING_MPS2 = 4.5
-CENTERED_M = 0.05
-# SUMO keeps the choice of lane this near to a lane's end or the vehicle's exit: only it knows the route.
-LANE_END_NOTICE_M = 400.0
-EXIT_NOTICE_M = 1000.0
+LANE_END_NOTICE_M = 400.0  # SUMO keeps the choice of lane this near to a lane's end
 STEERED_M = (1000.0, 400.0)  # lanes are chosen this far before and after the acceleration lane
 SHORTEST_SAMPLE_M = 300.0
 
@@ -52,19 +50,8 @@ def lane_ends_m(site: MergeSite) -> Floats:
 
 def make_rules(settings: AnticipatorySettings, site: MergeSite, physics: Physics) -> Record:
     """Pack the settings, the site's geometry and the physics into one record that compiled code can read."""
-    values = dict(settings) | {
-        "lanes": len(lane_ends_m(site)) - 1,
-        "lane_width": site.lane_width_m,
-        "merge_start": site.merge_start_m,
-        "merge_end": site.merge_end_m,
-        "speed_limit": site.speed_limit_mps,
-        "ramp_speed": site.ramp_speed_limit_mps,
-        "interval": physics.interval_s,
-        "lead": euler_lead_s(physics),
-        "braking": CALM_BRAKING_MPS2,
-    }
-    kinds = [(name, "?" if isinstance(value, bool) else "f8") for name, value in values.items()]
-    return np.array([tuple(values.values())], kinds)[0]
+    calm = {"calm_s": settings.approach_s, "calm_margin": settings.approach_margin_m}
+    return pack_rules(settings, site, physics, lanes=len(lane_ends_m(site)) - 1, **calm)
 
 
 @compiled
@@ -100,7 +87,7 @@ def describe(
     flow = _lane_flow(agents, rules, lane)
     for row, agent in enumerate(agents):
         # A soft approach lengthens the headway, which in dense traffic would cost capacity.
-        agent.has_spare_headway = max(0.0, rules.approach_s - agent.headway) ** 2 * flow < rules.max_headway_cost_s
+        agent.has_spare_headway = headway_cost_s(agent, flow, rules) < rules.max_headway_cost_s
         agent.y, agent.from_ramp = y[row], from_ramp[row]
         agent.is_cav, agent.commandable = is_cav[row], commandable[row]
         agent.merging = to_merge[row] and agent.y < CENTERED_M - rules.lane_width

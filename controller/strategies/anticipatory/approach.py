@@ -1,26 +1,14 @@
 """Implements the soft approach: a CAV closes in on its leader only while it could stop calmly, which damps waves."""
 
-import math
-
 import numpy as np
 
 from controller.interface.frame import LONGEST_CAR_M
-from controller.models.following import bumper_gap, following_speed, free_speed_after
+from controller.models.calm import HUMAN_EASING_MPS, TRUCK_QUEUE_M, calm_speed
+from controller.models.following import following_speed, free_speed_after
 from controller.strategies.anticipatory.agents import in_soft_zone
 from sumo_networks.support.numerics import Record, Records, compiled
 
 OVERLAPPING_LANES = 0.85  # a vehicle within this many lane widths sideways is in the lane or entering it
-QUEUE_M = 250.0
-HUMAN_EASING_MPS = 0.45  # by how much a human may fall short of its speed in one step
-
-
-@compiled
-def soft_speed(agent: Record, leader: Record, rules: Record) -> float:
-    """Return the highest speed that leaves room for a calm stop, or the leader's speed if that is higher."""
-    room = bumper_gap(agent, leader) + leader.next_speed * rules.interval - rules.approach_margin_m
-    reaction = rules.braking * (rules.approach_s + rules.interval)
-    calm = math.sqrt(max(0.0, reaction**2 + 2 * rules.braking * room + leader.next_speed**2)) - reaction
-    return max(calm, leader.next_speed)
 
 
 @compiled
@@ -37,11 +25,10 @@ def approach_softly(agents: Records, rules: Record) -> None:
             if inside:
                 agent.next_speed = min(agent.next_speed, following_speed(agent, other, rules.interval, rules.lead))
             if inside or (other.new_lane == agent.new_lane and not agent.merging and not other.merging):
-                # A cap takes away SUMO's wish to overtake, so the queue behind a truck gets none.
-                if other.x - agent.x < QUEUE_M:
+                if other.x - agent.x < TRUCK_QUEUE_M:
                     agent.behind_truck |= other.length > LONGEST_CAR_M or other.behind_truck
                 if is_soft and not agent.behind_truck and not agent.from_ramp:
-                    agent.cap = min(agent.cap, soft_speed(agent, other, rules))
+                    agent.cap = min(agent.cap, calm_speed(agent, other, rules))
                 leaders += 1
                 if leaders == 2 or other.y == agent.y:
                     break

@@ -2,8 +2,9 @@
 
 import numpy as np
 
+from controller.models.calm import calm_gap
 from controller.models.following import bumper_gap
-from controller.strategies.anticipatory.lanes import calm_gap, entry_cost, neighbor
+from controller.strategies.anticipatory.lanes import entry_cost, neighbor
 from controller.strategies.anticipatory.platoons import spacing
 from sumo_networks.support.numerics import Ints, Record, Records, compiled
 

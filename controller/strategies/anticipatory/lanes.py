@@ -2,9 +2,9 @@
 
 import math
 
+from controller.models.calm import calm_gap
 from controller.models.following import bumper_gap, secure_gap
 from controller.strategies.anticipatory.platoons import road_loss
-from resilience.index.ttc import stopping_envelope
 from sumo_networks.support.numerics import Ints, Record, Records, compiled
 
 
@@ -18,12 +18,6 @@ def neighbor(agents: Records, row: int, lane: int, ahead: bool) -> int:
             if 0 <= distance < nearest:
                 found, nearest = other, distance
     return found
-
-
-@compiled
-def calm_gap(rear: Record, front: Record, rules: Record) -> float:
-    """Return the bumper gap from which the rear vehicle can close in without a sharp reaction."""
-    return stopping_envelope(rear.speed, front.speed, rules.approach_s, rules.braking) + rules.approach_margin_m
 
 
 @compiled

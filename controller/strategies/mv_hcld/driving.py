@@ -3,15 +3,9 @@
 import math
 
 from controller.interface.frame import LONGEST_CAR_M
+from controller.models.calm import TRUCK_QUEUE_M, calm_gap, calm_speed
 from controller.models.following import bumper_gap, following_speed, free_speed_after
-from controller.strategies.mv_hcld.group import (
-    AFTER_M,
-    CALM_BRAKING_MPS2,
-    CALM_MARGIN_M,
-    calm_gap,
-    has_room,
-    lowest_share,
-)
+from controller.strategies.mv_hcld.group import AFTER_M, has_room, lowest_share
 from sumo_networks.support.numerics import Record, Records, compiled
 
 REFERENCE_SLOWER_MPS, REFERENCE_BRAKING_MPS2 = 3.0, 0.9
@@ -21,7 +15,6 @@ RAMP_RELEASE_M = 50.0  # a merger that has waited on the ramp speeds up again th
 UNCAPPED_WAIT_S = 1.0  # a merger can lose this much on the acceleration lane
 LOWEST_RAMP_SHARE = 0.5
 HUMAN_NOTICE_M = 80.0  # a human merger counts as its follower's leader from this far before it may merge
-TRUCK_QUEUE_M = 250.0
 
 
 @compiled
@@ -60,11 +53,7 @@ def _slot_cap(own: Record, elapsed: float, rules: Record) -> float:
 
 @compiled
 def _calm_cap(own: Record, leader: Record, rules: Record) -> float:
-    """Return the highest speed that leaves room for a calm stop (Eq 2), or the leader's speed if that is higher."""
-    room = bumper_gap(own, leader) + leader.next_speed * rules.interval - CALM_MARGIN_M
-    reaction = CALM_BRAKING_MPS2 * (rules.calm_s + rules.interval)
-    calm = math.sqrt(max(0.0, reaction**2 + 2 * CALM_BRAKING_MPS2 * room + leader.next_speed**2)) - reaction
-    return max(calm, leader.next_speed, own.speed + rules.min_accel_mps2 * rules.interval)
+    return float(max(calm_speed(own, leader, rules), own.speed + rules.min_accel_mps2 * rules.interval))
 
 
 @compiled
@@ -111,7 +100,6 @@ def drive(group: Records, elapsed: float, rules: Record) -> None:
             if own.commandable:
                 own.cap, own.is_ready = _ramp_cap(own, elapsed, rules), _is_ready(group, own, rules)
         else:
-            # A cap takes away SUMO's wish to overtake, so the queue behind a truck makes no calm approach.
             lane_leader, leader = at, -1 if truck_x - own.x < TRUCK_QUEUE_M else leader
             truck_x = own.x if own.length > LONGEST_CAR_M else truck_x
             if own.commandable:

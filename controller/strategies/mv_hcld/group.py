@@ -3,9 +3,10 @@
 import numpy as np
 
 from controller.interface.frame import LONGEST_CAR_M, Frame, Physics
-from controller.models.following import CAR, bumper_gap, cars, euler_lead_s, secure_gap
+from controller.models.calm import HUMAN_EASING_MPS, calm_gap, headway_cost_s
+from controller.models.following import CAR, bumper_gap, cars, secure_gap
+from controller.models.rules import CENTERED_M, EXIT_NOTICE_M, pack_rules
 from controller.strategies.mv_hcld.settings import GroupSettings
-from resilience.index.ttc import stopping_envelope
 from sumo_networks import MergeSite
 from sumo_networks.support.numerics import Ints, Record, Records, compiled
 
@@ -39,11 +40,8 @@ MEMBER = np.dtype(
     ],
     align=True,
 )
-CENTERED_M = 0.05
-EXIT_NOTICE_M = 1000.0  # SUMO keeps the choice of lane this near to a vehicle's exit, since only it knows the route
 LANE_END_NOTICE_M = 300.0
 RESERVE_S = 5.5  # this much of the acceleration lane, driven at the speed limit, is always left for finding a gap
-CALM_BRAKING_MPS2 = 4.5
 SLOWEST_LANE_MPS = 5.0
 NEAR_M = 200.0
 BEFORE_M, AFTER_M = 750.0, 150.0  # the group reaches this far before and after the acceleration lane
@@ -51,30 +49,21 @@ MERGE_POINT_SHARE, HOLD_SHARE = 0.3, 0.4  # of the acceleration lane; SUMO choos
 CALM_MARGIN_M = 2.5
 MOST_HEADWAY_COST_S = 0.43  # above this, traffic counts as dense; see `has_room`
 LIGHT_YIELD_SHARE, DENSE_YIELD_SHARE = 0.85, 0.77
-HUMAN_EASING_MPS = 0.45  # a human may fall this far short of its expected speed in one step
 
 
 def make_rules(settings: GroupSettings, site: MergeSite, physics: Physics) -> Record:
     """Pack the settings, the site's geometry and the physics into one record. Distances are the site's x, in m."""
-    values = {name: value for name, value in settings if isinstance(value, float | int)}
-    values |= {
-        "merge_start": site.merge_start_m,
+    values = {
         "merge_point": site.along_merge_m(MERGE_POINT_SHARE),
         "hold_until": min(site.along_merge_m(HOLD_SHARE), site.merge_end_m - RESERVE_S * site.speed_limit_mps),
-        "merge_end": site.merge_end_m,
         "move_over": settings.move_over and site.lane_ends_m.get(1, 0) > site.merge_end_m + LANE_END_NOTICE_M,
         "lanes": site.lanes,
-        "lane_width": site.lane_width_m,
-        "speed_limit": site.speed_limit_mps,
-        "ramp_speed": site.ramp_speed_limit_mps,
-        "interval": physics.interval_s,
-        "lane_change": physics.lane_change_s,
-        "lead": euler_lead_s(physics),
+        "calm_margin": CALM_MARGIN_M,
         "easing": HUMAN_EASING_MPS,
         "lane_speed": site.speed_limit_mps,  # `measure_traffic` keeps this and the next up to date
         "lane_flow": 0.0,
     }
-    return np.array([tuple(values.values())], [(name, "f8") for name in values])[0]
+    return pack_rules(settings, site, physics, **values)
 
 
 def read_members(frame: Frame, site: MergeSite) -> Records:
@@ -108,12 +97,6 @@ def measure_traffic(members: Records, rules: Record) -> None:
 
 
 @compiled
-def calm_gap(rear: Record, front: Record, rules: Record) -> float:
-    """Return the bumper gap from which the rear vehicle can close in without a sharp reaction (Eq 2)."""
-    return stopping_envelope(rear.speed, front.speed, rules.calm_s, CALM_BRAKING_MPS2) + CALM_MARGIN_M
-
-
-@compiled
 def can_move_over(own: Record, members: Records, next_lane: Ints, rules: Record) -> bool:
     """Tell whether a CAV can change to the next lane now, without making anyone there brake."""
     is_free = own.is_through and own.x < rules.merge_point and abs(own.y) < CENTERED_M and own.length < LONGEST_CAR_M
@@ -130,7 +113,7 @@ def can_move_over(own: Record, members: Records, next_lane: Ints, rules: Record)
 @compiled
 def has_room(own: Record, rules: Record) -> bool:
     """Tell whether traffic is so light that a CAV can keep more than its own headway without costing capacity."""
-    return bool(max(0.0, rules.calm_s - own.headway) ** 2 * rules.lane_flow < MOST_HEADWAY_COST_S)
+    return bool(headway_cost_s(own, rules.lane_flow, rules) < MOST_HEADWAY_COST_S)
 
 
 @compiled

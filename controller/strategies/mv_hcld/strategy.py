@@ -8,21 +8,16 @@ import numpy as np
 
 from controller.interface.frame import Frame
 from controller.interface.strategy import Command, Decision, Role, Strategy
+from controller.models.rules import CENTERED_M
 from controller.strategies.hcld.payoffs import Terms
 from controller.strategies.mv_hcld import game, humans
 from controller.strategies.mv_hcld.arrivals import forecast_lane, forecast_ramp
 from controller.strategies.mv_hcld.driving import drive, set_reference
-from controller.strategies.mv_hcld.group import (
-    CENTERED_M,
-    can_move_over,
-    in_lane,
-    make_rules,
-    measure_traffic,
-    read_members,
-)
+from controller.strategies.mv_hcld.group import can_move_over, in_lane, make_rules, measure_traffic, read_members
 from controller.strategies.mv_hcld.optimizer import optimize
 from controller.strategies.mv_hcld.settings import GroupParameters
 from controller.strategies.mv_hcld.trace import group_row
+from controller.strategies.sender import Sender
 from sumo_networks import MergeSite
 from sumo_networks.support.numerics import Ints, Record, Records, compiled
 
@@ -67,23 +62,21 @@ class MvHcld(Strategy):
         self._optimized_s = -math.inf
         self._mergers: set[str] = set()
         self._moved_over: set[str] = set()
-        self._commanded: set[str] = set()
+        self._sender = Sender()
 
     def step(self, frame: Frame) -> Decision:
         """Play the group's game, optimize its maneuver if it has new players, and return the CAVs' commands."""
         if self._rules is None:
             self._rules = make_rules(self.parameters, self.site, frame.physics)
-        members, names = read_members(frame, self.site), frame.ids.tolist()
+        members = read_members(frame, self.site)
         played = game.Round(members, *play(members, self._human, self._rules, self._weights))
         group = played.group
         optimized = self._choose_maneuvers(frame, group)
         drive(group, 0.0, self._rules)
         earlier, self._mergers = self._mergers, set(frame.ids[group["row"][group["merging"]]].tolist())
-        trace = [group_row(played, names) | optimized] if optimized or self._mergers - earlier else []
+        trace = [group_row(played, frame.ids.tolist()) | optimized] if optimized or self._mergers - earlier else []
         commands = self._speed_commands(frame, group) | self._lane_commands(frame, members)
-        freed = self._commanded.difference(commands).intersection(frame.ids[frame.commandable].tolist())
-        self._commanded = set(commands)
-        return Decision([*commands.values(), *(Command(name, frame.time_s) for name in sorted(freed))], trace)
+        return Decision(self._sender.send(frame, commands), trace)
 
     def _choose_maneuvers(self, frame: Frame, group: Records) -> dict[str, Any]:
         """Give each player its maneuver, and optimize all anew if one has none. Return what is to be traced of that."""
