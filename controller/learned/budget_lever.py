@@ -5,8 +5,9 @@ import numpy as np
 from controller.interface.frame import RAMP_NOSE_LOOP, Frame
 from controller.interface.strategy import Decision
 from controller.strategies.pacing.settings import PacingSettings
-from controller.strategies.pacing.slots import FREE_SHARE, CapSender, on_time_caps_mps, waits_at_gate_s
+from controller.strategies.pacing.slots import FREE_SHARE, cap_commands, on_time_caps_mps, waits_at_gate_s
 from controller.strategies.pacing.traffic import LEAST_SHARE, Traffic
+from controller.strategies.sender import Sender
 from sumo_networks import MergeSite
 
 # A policy has no other handle than the budget, so every lane is held sooner than under `pacing`.
@@ -17,7 +18,7 @@ class BudgetLever:
     """Computes the speed caps that hold the flow through a merge to a budget."""
 
     def __init__(self, site: MergeSite) -> None:
-        self._site, self._sender = site, CapSender()
+        self._site, self._sender = site, Sender()
         self._traffic: Traffic | None = None
 
     def pace(self, frame: Frame, budget: float) -> Decision:
@@ -33,4 +34,4 @@ class BudgetLever:
         waits_s -= np.interp(frame.lane[rows], (0, max(1, site.lanes - 1)), left_s)
         rows, waits_s = rows[frame.commandable[rows]], waits_s[frame.commandable[rows]]
         caps_mps[rows] = on_time_caps_mps(frame, rows, waits_s, 0.0, free_mps, SETTINGS)
-        return Decision(self._sender.commands(frame, caps_mps))
+        return Decision(self._sender.send(frame, cap_commands(frame, caps_mps)))

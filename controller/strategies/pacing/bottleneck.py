@@ -12,12 +12,17 @@ from sumo_networks.support.numerics import Floats, Ints
 
 PRIOR_S, MEMORY_S = 120.0, 500.0  # the first estimate of a capacity is weighted like PRIOR_S of measurements
 ABOVE_PEAK = 1.05
+# A lane is first taken to carry this share of the flow in the tightest platoons. The lane that is left after a drop
+# carries the most, since nobody enters it slowly. A blocked lane still counts as a lane.
+PLATOON_USE = {"merge": 0.65, "lane drop": 0.85, "blocked lane": 0.65}
 BUSY_SHARE = 0.7  # a place that is slow with less than this share of its capacity is no bottleneck
 LANE_MEMORY_S, BEYOND_MEMORY_S, LASTING_S = 200.0, 10.0, 60.0
 USED_LANE_SHARE = 0.1
 # A breakdown begins when one lane nearly stops, or is slow and falls behind the others.
 STOPPING_SHARE, SLOW_LANE_SHARE, LAGGING_SHARE = 0.25, 0.5, 0.8
 BLOCKED_SHARE = 0.5  # a bottleneck stands in another one's queue if the road beyond it is this slow
+SAME_PLACE_M = 100.0  # a queue's head belongs to a bottleneck if it lies this near before or after it
+CLOSURE_M = 700.0  # a vehicle that stands this far past the start of a closure was caught inside it
 NOSE_M = 50.0  # a ramp vehicle that stands this near to the nose is waiting to merge
 
 
@@ -45,7 +50,7 @@ class State(IntEnum):
 class Zone(NamedTuple):
     """Locates a bottleneck on its corridor."""
 
-    kind: str  # "merge", "lane drop" or "blocked lane"
+    kind: str  # "merge", "lane drop" or "blocked lane"; or "ramp" for a ramp or an exit that is not paced
     start_m: float
     end_m: float
     blocked_lanes: int = 0
@@ -59,6 +64,11 @@ class Zone(NamedTuple):
     def name(self) -> str:
         """Name the place for a report."""
         return f"{self.kind} at km {self.gate_m / 1000:.1f}"
+
+    def explains(self, head_m: float) -> bool:
+        """Tell whether a queue whose head is at this place stands because of this zone."""
+        first_m, last_m = (self.end_m, self.end_m + CLOSURE_M) if self.blocked_lanes else (self.start_m, self.end_m)
+        return first_m - SAME_PLACE_M < head_m < last_m + SAME_PLACE_M
 
 
 class LaneSpeeds:
@@ -154,7 +164,7 @@ class Bottleneck:
     def _start(self, traffic: Traffic) -> bool:
         """Make a first, generous estimate of the capacity, unless traffic is too light to tell. Return whether so."""
         peak_flow, lanes = traffic.peak_flow[self.station], traffic.passed.lanes[self.station]
-        capacity = max(ABOVE_PEAK * peak_flow, lanes * traffic.least_lane_capacity())
+        capacity = max(ABOVE_PEAK * peak_flow, lanes * PLATOON_USE[self.zone.kind] * traffic.platoon_flow())
         is_busy = self.zone.blocked_lanes or traffic.flow[self.station] > BUSY_SHARE * capacity
         if peak_flow and is_busy:
             self.capacity, self._evidence_s = capacity, PRIOR_S

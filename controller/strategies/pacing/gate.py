@@ -39,9 +39,11 @@ class Gate:
         # Holding the slow lane first makes its human drivers move over, and leaves gaps for those who merge.
         lane, (near, far) = own.lane_of(frame.lane[rows]), own.edge_lanes()
         across = np.clip((lane - near) / (far - near or 1), 0, 1)
-        waits_s += settings.clearing_s * own.overloads[lane] + settings.recovery_s * own.lasting_overload
+        waits_s += settings.clearing_s * own.overloads[lane]
         waits_s -= settings.target_lane_wait_s + across * (settings.far_lane_wait_s - settings.target_lane_wait_s)
         if own.zone.kind == "merge":
+            # A jam at a narrowing often clears by itself, so emptying its approach would waste capacity.
+            waits_s += settings.recovery_s * own.lasting_overload
             waits_s = np.maximum(waits_s, self._merging_waits_s(traffic, near, abs(far - near) + 1, free_mps)[rows])
         waits_s -= self._stored_later_s(frame.x_m[rows])
         return rows, on_time_caps_mps(frame, rows, waits_s, own.zone.start_m, free_mps, settings)

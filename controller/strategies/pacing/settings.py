@@ -14,7 +14,7 @@ class PacingSettings(Model):
     target_lane_wait_s: float = Field(2.5, ge=0, le=60)
     far_lane_wait_s: float = Field(36, ge=0, le=60)
     clearing_s: float = Field(26, ge=0, le=120)  # a lane is held this much longer if it stands still at the bottleneck
-    recovery_s: float = Field(40, ge=0, le=300)  # all lanes are held this much longer if they keep standing still
+    recovery_s: float = Field(40, ge=0, le=300)  # all lanes are held this much longer if a merge keeps standing
     storage_s_per_km: float = Field(20, ge=0, le=300)  # the wait that a stretch takes before the one upstream is used
     patience_s: float = Field(600, ge=10, le=3600)  # pacing lets go this long after the last sign of a breakdown
     zone_m: float = Field(2400, ge=200, le=2800)  # length of road over which CAVs are capped

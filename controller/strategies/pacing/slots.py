@@ -54,18 +54,8 @@ def on_time_caps_mps(
     return np.where(is_held, np.maximum(on_time_mps, gentle_mps), np.inf)
 
 
-class CapSender:
-    """Turns speed caps into commands, and frees each CAV as soon as it needs no cap any more."""
-
-    def __init__(self) -> None:
-        self._capped: set[str] = set()
-
-    def commands(self, frame: Frame, caps_mps: Floats) -> list[Command]:
-        """Return the commands for one cap per vehicle of the frame. A cap above a CAV's own speed is left out."""
-        binds = caps_mps < frame.free_speed_mps
-        capped = dict(zip(frame.ids[binds].tolist(), caps_mps[binds].tolist(), strict=True))
-        commands = [Command(name, frame.time_s + COMMAND_S, None, cap_mps) for name, cap_mps in capped.items()]
-        if freed := self._capped - capped.keys():
-            commands += [Command(name, frame.time_s) for name in frame.ids[frame.commandable].tolist() if name in freed]
-        self._capped = set(capped)
-        return commands
+def cap_commands(frame: Frame, caps_mps: Floats) -> dict[str, Command]:
+    """Turn one cap per vehicle of the frame into commands by vehicle. A cap above a CAV's own speed is left out."""
+    binds = caps_mps < frame.free_speed_mps
+    capped = zip(frame.ids[binds].tolist(), caps_mps[binds].tolist(), strict=True)
+    return {name: Command(name, frame.time_s + COMMAND_S, None, cap_mps) for name, cap_mps in capped}

@@ -10,16 +10,16 @@ from controller.strategies.pacing.blockages import Blockages
 from controller.strategies.pacing.bottleneck import Bottleneck, State, Zone
 from controller.strategies.pacing.gate import Gate
 from controller.strategies.pacing.settings import PacingSettings
-from controller.strategies.pacing.slots import CapSender
+from controller.strategies.pacing.slots import cap_commands
 from controller.strategies.pacing.speed_map import SpeedMap
 from controller.strategies.pacing.traffic import Traffic
+from controller.strategies.sender import Sender
 from sumo_networks import Corridor, MergeSite
 from sumo_networks.corridor.corridor import FeatureKind
 
 SHORTEST_MERGE_M = 100.0
 NARROWING_M = 400.0  # drivers leave a lane over this distance before it ends
 CLEAR_OF_MERGE_M = 100.0
-SAME_PLACE_M = 100.0  # a blockage belongs to a bottleneck if it lies this near before or after it
 SEARCH_EVERY_S, TRACE_EVERY_S = 5.0, 10.0
 
 
@@ -62,12 +62,13 @@ class _PacedCorridor:
         lengths_m = {site.name: max(SHORTEST_MERGE_M, site.merge_end_m) for site in sites}
         self._merges = [Zone("merge", own.nose_m, own.nose_m + lengths_m[name]) for name, own in corridor.sites.items()]
         drops = [Zone("lane drop", x_m - NARROWING_M, x_m) for x_m in places_m[FeatureKind.LANE_DROP]]
-        # An on-ramp that the user has excluded is not paced, even if a queue starts there.
-        self._ramps = [Zone("merge", x_m, x_m) for x_m in places_m[FeatureKind.ON_RAMP]]
+        # A queue for an exit, or at an on-ramp that the user has excluded, leaves a lane empty without any blockage.
+        self._ramps = [Zone("ramp", x_m, x_m) for x_m in places_m[FeatureKind.ON_RAMP]]
+        self._ramps += [Zone("ramp", x_m - NARROWING_M, x_m) for x_m in places_m[FeatureKind.EXIT]]
         merge_ends_m = [zone.end_m + CLEAR_OF_MERGE_M for zone in self._merges]
         self._clear_from_m = np.array([*places_m[FeatureKind.EXIT], *merge_ends_m])
         numbers = [place.number for place in corridor.places.values()]
-        self._lanes, self._settings, self._sender = range(min(numbers), max(numbers) + 1), settings, CapSender()
+        self._lanes, self._settings, self._sender = range(min(numbers), max(numbers) + 1), settings, Sender()
         self._traffic = Traffic(first, np.array(places_m[FeatureKind.ON_RAMP] + places_m[FeatureKind.EXIT]))
         self._speeds, self._blockages = SpeedMap(corridor), Blockages(corridor, self._lanes)
         self._gates = [self._gate(zone) for zone in (*self._merges, *drops)]
@@ -92,7 +93,7 @@ class _PacedCorridor:
                 caps_mps[rows] = np.minimum(caps_mps[rows], own_mps)
         is_traced = frame.time_s % TRACE_EVERY_S < frame.physics.interval_s
         trace = [self._trace_row(gate.bottleneck) for gate in self._gates] if is_traced else []
-        return Decision(self._sender.commands(frame, caps_mps), trace)
+        return Decision(self._sender.send(frame, cap_commands(frame, caps_mps)), trace)
 
     def furthest_states(self) -> Iterator[tuple[State, str]]:
         """Yield the highest state that each bottleneck has reached, with the name of its place."""
@@ -108,9 +109,15 @@ class _PacedCorridor:
             gate for gate in self._gates if (zone := gate.bottleneck.zone).blocked_lanes in (0, blocked(zone.end_m))
         ]
         for x_m in self._blockages.queue_heads_m(frame):
-            zones = [*self._ramps, *(gate.bottleneck.zone for gate in self._gates)]
-            if not any(zone.start_m - SAME_PLACE_M < x_m < zone.end_m + SAME_PLACE_M for zone in zones):
-                self._gates.append(self._gate(Zone("blocked lane", x_m - NARROWING_M, x_m, blocked(x_m))))
+            if not any(zone.explains(x_m) for zone in (*self._ramps, *(gate.bottleneck.zone for gate in self._gates))):
+                new = Zone("blocked lane", x_m - NARROWING_M, x_m, blocked(x_m))
+                # An earlier gate inside this closure came from a vehicle that was caught there.
+                self._gates = [
+                    gate
+                    for gate in self._gates
+                    if not ((zone := gate.bottleneck.zone).blocked_lanes and new.explains(zone.end_m))
+                ]
+                self._gates.append(self._gate(new))
 
     def _trace_row(self, own: Bottleneck) -> dict[str, object]:
         flows = {"flow_vph": self._traffic.flow[own.station], "capacity_vph": own.capacity}

@@ -14,7 +14,7 @@ SETTLING_S = 40.0  # a flow means little until traffic has passed its station fo
 TRUCK_CARS = 2.5  # passenger car equivalent of a truck
 FLEET_MEMORY_STEPS = 500
 LEAST_SHARE = 0.1  # the mainline is allowed at least this share of a budget, however busy the ramps are
-PLATOON_QUANTILE, PLATOON_USE = 0.1, 0.65  # a lane carries at least this share of the flow in its tightest platoons
+PLATOON_QUANTILE = 0.1  # this share of drivers, who follow most closely, count as the tightest platoons
 
 
 class Traffic:
@@ -69,13 +69,13 @@ class Traffic:
             allowed[: before + 1] = max(flow, LEAST_SHARE * budget)
         return allowed
 
-    def least_lane_capacity(self) -> float:
-        """Return a flow that one lane can surely carry, judging by how closely the drivers follow each other now."""
+    def platoon_flow(self) -> float:
+        """Return the flow in the tightest platoons, which bounds what one lane can carry with today's drivers."""
         frame = self.frame
         order = np.lexsort((frame.x_m, frame.lane))
         follows = (np.diff(frame.lane[order]) == 0) & ~frame.from_ramp[order[:-1]]
         flows = frame.speed_mps[order[:-1]][follows] / np.diff(frame.x_m[order])[follows].clip(min=LONGEST_CAR_M)
-        return PLATOON_USE * float(np.quantile(flows, 1 - PLATOON_QUANTILE)) if len(flows) else 0.0
+        return float(np.quantile(flows, 1 - PLATOON_QUANTILE)) if len(flows) else 0.0
 
     def _slot_sizes(self, length_m: Floats) -> Floats:
         """Return each vehicle's size relative to the average so far, since a group of trucks needs extra room."""

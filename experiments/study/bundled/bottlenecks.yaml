@@ -2,7 +2,7 @@
 scenario: rush-hour
 strategies: [noncooperative, pacing]
 seeds: 20
-first_seed: 70001
+first_seed: 110001
 trajectories: false
 vary:
   scenario:

@@ -1,18 +1,18 @@
 # Pacing on corridors that it was not made on, with every kind of bottleneck and four driver models.
 strategies: [noncooperative, pacing]
 seeds: 2
-first_seed: 70001
+first_seed: 110001
 trajectories: false
 vary:
   scenario:
-    [random-corridor-201, random-corridor-202, random-corridor-203, random-corridor-204,
-     random-corridor-205, random-corridor-206, random-corridor-207, random-corridor-208,
-     random-corridor-209, random-corridor-210, random-corridor-211, random-corridor-212,
-     random-corridor-213, random-corridor-214, random-corridor-215, random-corridor-216,
-     random-corridor-217, random-corridor-218, random-corridor-219, random-corridor-220,
-     random-corridor-221, random-corridor-222, random-corridor-223, random-corridor-224,
-     random-corridor-225, random-corridor-226, random-corridor-227, random-corridor-228,
-     random-corridor-229, random-corridor-230, random-corridor-231, random-corridor-232,
-     random-corridor-233, random-corridor-234, random-corridor-235, random-corridor-236,
-     random-corridor-237, random-corridor-238, random-corridor-239, random-corridor-240,
-     random-corridor-241, random-corridor-242, random-corridor-243, random-corridor-244]
+    [random-corridor-301, random-corridor-302, random-corridor-303, random-corridor-304,
+     random-corridor-305, random-corridor-306, random-corridor-307, random-corridor-308,
+     random-corridor-309, random-corridor-310, random-corridor-311, random-corridor-312,
+     random-corridor-313, random-corridor-314, random-corridor-315, random-corridor-316,
+     random-corridor-317, random-corridor-318, random-corridor-319, random-corridor-320,
+     random-corridor-321, random-corridor-322, random-corridor-323, random-corridor-324,
+     random-corridor-325, random-corridor-326, random-corridor-327, random-corridor-328,
+     random-corridor-329, random-corridor-330, random-corridor-331, random-corridor-332,
+     random-corridor-333, random-corridor-334, random-corridor-335, random-corridor-336,
+     random-corridor-337, random-corridor-338, random-corridor-339, random-corridor-340,
+     random-corridor-341, random-corridor-342, random-corridor-343, random-corridor-344]

@@ -1,7 +1,7 @@
 """Pacing: its measurements, its states and its caps by worked numbers, and its effect in SUMO."""
 
 from dataclasses import replace
-from functools import cache
+from functools import cache, partial
 
 import numpy as np
 import pandas as pd
@@ -160,10 +160,11 @@ def test_it_makes_room_for_a_starving_ramp():
     assert "0@1950" in road.caps_mps and not any(name.startswith("1@") for name in road.caps_mps)
 
 
-def blocked(frame):
-    """Lane 0 is empty from 3,800 m on, and its vehicles stand before that."""
-    frame = replace(frame, speed_mps=np.where((frame.lane == 0) & (frame.x_m > 3400), 0.0, frame.speed_mps))
-    return frame.select((frame.lane == 1) | (frame.x_m < 3800))
+def blocked(frame, from_m=3800, caught_m=()):
+    """Lane 0 is empty from `from_m` on, and its vehicles stand before that. Those at `caught_m` stand there too."""
+    is_caught = np.isin(frame.x_m, caught_m)
+    frame = replace(frame, speed_mps=np.where((frame.lane == 0) & (frame.x_m > from_m - 400), 0.0, frame.speed_mps))
+    return frame.select((frame.lane == 1) | (frame.x_m < from_m) | is_caught)
 
 
 def test_it_paces_a_blocked_lane_until_a_vehicle_uses_it_again():
@@ -172,6 +173,20 @@ def test_it_paces_a_blocked_lane_until_a_vehicle_uses_it_again():
     assert road.watch(30, edit=blocked, **dense)["blocked lane at km 3.8"]["state"] == "paced"
     assert any(2700 < int(name[2:]) < 3300 for name in road.caps_mps)
     assert list(road.watch(10, **dense)) == ["merge at km 2.3"] and not road.caps_mps
+
+
+def test_a_vehicle_that_is_caught_inside_a_closure_does_not_hide_where_it_starts():
+    road, dense = Road(), {"spacing_m": 25}
+    road.watch(60, **dense)
+    assert "blocked lane at km 4.1" in road.watch(30, edit=partial(blocked, from_m=4110), **dense)
+    places = road.watch(30, edit=partial(blocked, caught_m=[4105]), **dense)
+    assert list(places) == ["merge at km 2.3", "blocked lane at km 3.8"]
+
+
+def test_a_queue_for_an_exit_is_not_taken_for_a_blocked_lane():
+    road, dense = Road(), {"spacing_m": 25}
+    road.watch(60, **dense)
+    assert list(road.watch(60, edit=partial(blocked, from_m=1100), **dense)) == ["merge at km 2.3"]
 
 
 def test_a_queue_is_no_bottleneck_of_its_own_while_all_lanes_are_open():
