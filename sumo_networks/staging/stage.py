@@ -177,8 +177,8 @@ def write_sumo_files(stage: Stage, scenario: Scenario, seed: int, folder: Path, 
         departures = [departure for departure in departures if departure.time_s >= period.begin_s]
         (folder / ROUTE_FILE).write_bytes(route_file(road, scenario.traffic, departures))
         options["route-files"] = ",".join(filter(None, [ROUTE_FILE, options.get("route-files")]))
-    if METERING_FILE not in stage.run_files:  # a stored run that is staged again already has this file
-        (folder / METERING_FILE).write_bytes(_emission_meter(stage.period.begin_s + stage.period.warmup_s))
+    (folder / METERING_FILE).write_bytes(_emission_meter(stage))
+    if METERING_FILE not in stage.run_files:
         options["additional-files"] = ",".join(filter(None, [options.get("additional-files"), METERING_FILE]))
     root = ET.Element("configuration")  # needs no schema: SUMO refuses an option it does not know
     for name, value in options.items():
@@ -215,8 +215,11 @@ def stated_trips(stage: Stage, config: Path) -> Mapping[str, StatedTrip]:
     return stated
 
 
-def _emission_meter(begin_s: float) -> bytes:
-    root = ET.Element("additional")
+def _emission_meter(stage: Stage) -> bytes:
+    """Measure emissions from the warm-up's end. A stored run that is staged again brings its earlier meter along."""
+    root = ET.fromstring(stage.run_files.get(METERING_FILE, b"<additional/>"))
+    root[:] = [element for element in root if element.get("id") != "rampwise"]
+    begin_s = stage.period.begin_s + stage.period.warmup_s
     meter = {"type": "emissions", "withInternal": True, "excludeEmpty": True, "writeAttributes": "fuel_abs CO2_abs"}
     add(root, "edgeData", id="rampwise", file=EMISSION_FILE, begin=begin_s, **meter)
     return to_bytes(root)

@@ -118,6 +118,15 @@ def test_whatever_plain_sumo_runs(tmp_path, scenario, monkeypatch, parts):
     assert "outputs/b" not in "".join(path.read_text() for path in run.glob("sumo/*.xml"))
 
 
+def test_a_stored_run_that_is_run_again_measures_fuel_after_its_new_warm_up(tmp_path, scenario):
+    stored, whole = simulate(tmp_path / "out", changes=NO_WARM_UP, scenario=scenario())
+    direct, again = (
+        simulate(tmp_path / "out", changes={"warmup_s": 40}, scenario=config)[1]["outcomes"]["fuel_g_per_km"]
+        for config in (scenario(), stored / "sumo/rampwise.sumocfg")
+    )
+    assert again == pytest.approx(direct) != whole["outcomes"]["fuel_g_per_km"]
+
+
 def test_a_saved_state_sets_the_begin(tmp_path, scenario):
     long = FLOWS.replace('end="60"', 'end="400"')
     run_program(
