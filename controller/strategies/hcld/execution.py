@@ -24,11 +24,12 @@ class Plan:
     began_s: float | None = None  # when the lateral move was first seen
 
     def speed_at(self, time_s: float) -> float:
-        """Return the merging vehicle's planned speed at a simulation time."""
-        if time_s >= self.move_s:
-            return max(0.0, self.move_speed_mps + self.move_accel_mps2 * (time_s - self.move_s))
-        progress = (time_s - self.start_s) / (self.move_s - self.start_s)
-        return self.start_speed_mps + progress * (self.move_speed_mps - self.start_speed_mps)
+        """Return the merging vehicle's planned speed at a simulation time. One that brakes to a stop stays there."""
+        speed_mps = self.move_speed_mps + self.move_accel_mps2 * (time_s - self.move_s)
+        if time_s < self.move_s:
+            progress = (time_s - self.start_s) / (self.move_s - self.start_s)
+            speed_mps = self.start_speed_mps + progress * (self.move_speed_mps - self.start_speed_mps)
+        return max(0.0, speed_mps)
 
     def commands(self, frame: Frame) -> list[Command]:
         """Return this step's commands for the merger and, until the lane change begins, for a yielding follower."""
