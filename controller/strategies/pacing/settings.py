@@ -18,5 +18,5 @@ class PacingSettings(Model):
     storage_s_per_km: float = Field(20, ge=0, le=300)  # the wait that a stretch takes before the one upstream is used
     patience_s: float = Field(600, ge=10, le=3600)  # pacing lets go this long after the last sign of a breakdown
     zone_m: float = Field(2400, ge=200, le=2800)  # length of road over which CAVs are capped
-    lowest_mps: float = Field(3, ge=2, le=25)  # the lowest speed cap; it must be below the speed in a queue to clear one
+    lowest_mps: float = Field(3, ge=2, le=25)  # the lowest cap; only one below the speed in a queue can clear it
     decel_mps2: float = Field(1.2, ge=0.2, le=2.5)  # the hardest braking that a cap asks for
