@@ -4,8 +4,7 @@ from dataclasses import dataclass
 
 from controller.interface.frame import Frame
 from controller.interface.strategy import Command, PlanResult
-
-MOVING_M = 0.05
+from controller.models.rules import CENTERED_M
 
 
 @dataclass
@@ -45,11 +44,11 @@ class Plan:
     def outcome(self, frame: Frame, row: int, lane_width_m: float, patience_s: float) -> PlanResult | None:
         """Note the vehicle's progress, and return how the plan ended, or None while it is still in force."""
         y_m = frame.y_m[row]
-        if self.began_s is None and y_m > -lane_width_m + MOVING_M:
+        if self.began_s is None and y_m > -lane_width_m + CENTERED_M:
             self.began_s = frame.time_s
         if self.began_s is None:
             return PlanResult.REFUSED if frame.time_s >= self.move_s + patience_s - 1e-6 else None
-        if y_m > -MOVING_M or frame.time_s > self.began_s + frame.physics.lane_change_s + patience_s:
+        if y_m > -CENTERED_M or frame.time_s > self.began_s + frame.physics.lane_change_s + patience_s:
             return PlanResult.CARRIED if frame.lane[row] >= 0 else PlanResult.STALLED
         return None
 

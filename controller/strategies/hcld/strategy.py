@@ -8,7 +8,8 @@ import numpy as np
 
 from controller.interface.frame import Frame
 from controller.interface.strategy import Command, Decision, PlanResult, Strategy
-from controller.strategies.hcld.execution import MOVING_M, Plan, strictest, yield_command
+from controller.models.rules import CENTERED_M
+from controller.strategies.hcld.execution import Plan, strictest, yield_command
 from controller.strategies.hcld.game import Cell, Choice, Game, equilibrium
 from controller.strategies.hcld.optimizer import Optimizer
 from controller.strategies.hcld.payoffs import Terms
@@ -59,7 +60,7 @@ class IuoCld(Strategy):
             row
             for row in rows
             if site.merge_start_m - (frame.speed_mps[row] + 2) * frame.physics.interval_s < front_m[row] < zone_end_m
-            and frame.y_m[row] < -site.lane_width_m + MOVING_M
+            and frame.y_m[row] < -site.lane_width_m + CENTERED_M
             and frame.ids[row] not in self._plans
         ]
 
@@ -97,11 +98,14 @@ class IuoCld(Strategy):
             return []
         choice = equilibrium(matrix)
         row |= {"matrix": {str(key): cell._asdict() for key, cell in matrix.items()}, "equilibrium": str(choice)}
-        if choice.change and (plan := self._plan(scene, choice, matrix[choice], row)):
-            self._plans[vehicle] = plan
-            row |= {"result": "planned", "plan": dict(vars(plan))}
+        if choice.change:
+            # Without a maneuver SUMO drives too. A CAV that kept its lane would lose the gap that the game has found.
+            row["result"] = "no feasible maneuver"
+            if plan := self._plan(scene, choice, matrix[choice], row):
+                self._plans[vehicle] = plan
+                row |= {"result": "planned", "plan": dict(vars(plan))}
             return []
-        row["result"] = "no feasible maneuver" if choice.change else "stay"
+        row["result"] = "stay"
         if choice.yields and gap[1]:
             speed_mps = frame.speed_mps[follower] + matrix[choice].follower_accel_mps2 * frame.physics.interval_s
             return [hold, yield_command(gap[1], frame.next_s, speed_mps)]

@@ -11,8 +11,8 @@ from controller.strategies.hcld.game import Cell, Choice, Game, equilibrium
 from controller.strategies.hcld.gaps import Motion, advance, spare_gap, yield_accel
 from controller.strategies.hcld.payoffs import Terms
 from controller.strategies.hcld.scene import Scene
-from controller.strategies.hcld.settings import GameSettings
-from controller.strategies.hcld.strategy import IuoCld
+from controller.strategies.hcld.settings import GameSettings, HcldParameters
+from controller.strategies.hcld.strategy import IuoCld, RoHcld
 from tests.support import built_in_site, make_frame
 
 SITE = built_in_site()
@@ -133,3 +133,10 @@ def test_two_mergers_and_one_gap():
 def test_sumo_drives_near_the_end_of_the_lane():
     decision = IuoCld(SITE, GameSettings(), np.random.default_rng(1)).step(make_frame(("late", -1, 201, 10, True)))
     assert not decision.commands and not decision.trace
+
+
+def test_sumo_drives_if_the_game_finds_a_gap_but_the_optimizer_no_maneuver():
+    frame = make_frame(("merger", -1, 10, 17, True), ("follower", 0, -50, 28, True), ("leader", 0, 70, 20, False))
+    decision = RoHcld(SITE, HcldParameters(), np.random.default_rng(1)).step(frame)
+    assert [(row["equilibrium"], row["result"]) for row in decision.trace] == [("change/yield", "no feasible maneuver")]
+    assert not decision.commands
