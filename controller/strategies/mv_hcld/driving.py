@@ -2,11 +2,13 @@
 
 import math
 
+import numpy as np
+
 from controller.interface.frame import LONGEST_CAR_M
 from controller.models.calm import TRUCK_QUEUE_M, calm_gap, calm_speed
 from controller.models.following import bumper_gap, following_speed, free_speed_after
-from controller.strategies.mv_hcld.group import AFTER_M, has_room, lowest_share
-from sumo_networks.support.numerics import Record, Records, compiled
+from controller.strategies.mv_hcld.group import AFTER_M, can_move_over, has_room, in_lane, lowest_share
+from sumo_networks.support.numerics import Ints, Record, Records, compiled
 
 REFERENCE_SLOWER_MPS, REFERENCE_BRAKING_MPS2 = 3.0, 0.9
 LOWEST_CAP_MPS = 3.0  # a follower that stopped beside a standing merger would block it for good
@@ -15,6 +17,7 @@ RAMP_RELEASE_M = 50.0  # a merger that has waited on the ramp speeds up again th
 UNCAPPED_WAIT_S = 1.0  # a merger can lose this much on the acceleration lane
 LOWEST_RAMP_SHARE = 0.5
 HUMAN_NOTICE_M = 80.0  # a human merger counts as its follower's leader from this far before it may merge
+WORTH_OVERTAKING_MPS, NEXT_LANE_AHEAD_M = 1.0, 150.0  # the next lane must be this much faster, this far ahead
 
 
 @compiled
@@ -105,4 +108,23 @@ def drive(group: Records, elapsed: float, rules: Record) -> None:
             if own.commandable:
                 own.cap = _follower_cap(group, at, leader, elapsed, rules)
         own.cap = max(own.cap, LOWEST_CAP_MPS)
+        own.cap_binds = own.cap < min(own.free_speed, own.speed + own.accel * rules.interval)
         own.next_speed = min(own.next_speed, own.cap) if own.is_cav else max(0.0, own.next_speed - rules.easing)
+
+
+@compiled
+def overtakers(members: Records, group: Records, rules: Record) -> Ints:
+    """Return the frame's rows of the CAVs that are held back without being players, and do better in the next lane.
+
+    SUMO's own drivers would not change lanes here, since they take a cap for their desired speed.
+    """
+    next_lane, rows = in_lane(members, rules, 1), []
+    for own in group:
+        if not (own.merging or own.plays) and own.cap_binds and can_move_over(own, members, next_lane, rules):
+            speed = own.free_speed
+            for row in next_lane:
+                if 0 < members[row].x - own.x < NEXT_LANE_AHEAD_M:
+                    speed = min(speed, members[row].speed)
+            if speed > own.cap + WORTH_OVERTAKING_MPS:
+                rows.append(own.row)
+    return np.array(rows, np.int64)

@@ -35,6 +35,7 @@ MEMBER = np.dtype(
         # Driving fills in these.
         ("release", "f8"),  # the time until a merger that waits on the ramp speeds up again
         ("cap", "f8"),  # infinite if there is none
+        ("cap_binds", "?"),  # the vehicle could drive faster than its cap in the next step
         ("next_speed", "f8"),
         ("is_ready", "?"),  # a merger may start its lane change
     ],
@@ -99,8 +100,8 @@ def measure_traffic(members: Records, rules: Record) -> None:
 @compiled
 def can_move_over(own: Record, members: Records, next_lane: Ints, rules: Record) -> bool:
     """Tell whether a CAV can change to the next lane now, without making anyone there brake."""
-    is_free = own.is_through and own.x < rules.merge_point and abs(own.y) < CENTERED_M and own.length < LONGEST_CAR_M
-    if not (rules.move_over and own.commandable and is_free):
+    is_free = own.is_through and own.x < rules.merge_end + AFTER_M and abs(own.y) < CENTERED_M
+    if not (rules.move_over and own.commandable and is_free and own.length < LONGEST_CAR_M):
         return False
     for row in next_lane:
         rear, front = (own, members[row]) if members[row].x > own.x else (members[row], own)

@@ -12,7 +12,7 @@ from controller.models.rules import CENTERED_M
 from controller.strategies.hcld.payoffs import Terms
 from controller.strategies.mv_hcld import game, humans
 from controller.strategies.mv_hcld.arrivals import forecast_lane, forecast_ramp
-from controller.strategies.mv_hcld.driving import drive, set_reference
+from controller.strategies.mv_hcld.driving import drive, overtakers, set_reference
 from controller.strategies.mv_hcld.group import can_move_over, in_lane, make_rules, measure_traffic, read_members
 from controller.strategies.mv_hcld.optimizer import optimize
 from controller.strategies.mv_hcld.settings import GroupParameters
@@ -75,7 +75,7 @@ class MvHcld(Strategy):
         drive(group, 0.0, self._rules)
         earlier, self._mergers = self._mergers, set(frame.ids[group["row"][group["merging"]]].tolist())
         trace = [group_row(played, frame.ids.tolist()) | optimized] if optimized or self._mergers - earlier else []
-        commands = self._speed_commands(frame, group) | self._lane_commands(frame, members)
+        commands = self._speed_commands(frame, group) | self._lane_commands(frame, members, group)
         return Decision(self._sender.send(frame, commands), trace)
 
     def _choose_maneuvers(self, frame: Frame, group: Records) -> dict[str, Any]:
@@ -99,10 +99,9 @@ class MvHcld(Strategy):
     def _speed_commands(self, frame: Frame, group: Records) -> dict[str, Command]:
         """Return the caps that bind, and the lane holds of mergers that are not ready."""
         cavs, commands = group[group["commandable"]], {}
-        binds = cavs["cap"] < np.minimum(cavs["free_speed"], cavs["speed"] + cavs["accel"] * frame.physics.interval_s)
         holds = ~cavs["is_ready"] & (cavs["x"] > self.site.merge_start_m - HOLD_FROM_M)
-        table = cavs[["row", "cap", "merging", "plays"]].tolist()
-        for (row, cap_mps, merging, plays), bind, hold in zip(table, binds.tolist(), holds.tolist(), strict=True):
+        table = cavs[["row", "cap", "cap_binds", "merging", "plays"]].tolist()
+        for (row, cap_mps, bind, merging, plays), hold in zip(table, holds.tolist(), strict=True):
             if bind or hold:
                 name = frame.ids[row]
                 role: Role = "merging" if merging else "yielding" if plays else ""
@@ -111,12 +110,14 @@ class MvHcld(Strategy):
                 )
         return commands
 
-    def _lane_commands(self, frame: Frame, members: Records) -> dict[str, Command]:
-        """Send followers to the next lane, and keep them there until they are past the merge."""
+    def _lane_commands(self, frame: Frame, members: Records, group: Records) -> dict[str, Command]:
+        """Send CAVs to the next lane. Keep those that moved over for a merger there until they are past the merge."""
         if self._moved_over:
             is_beside = frame.commandable & (frame.y_m > CENTERED_M) & (frame.x_m < self.site.merge_end_m)
             self._moved_over.intersection_update(frame.ids[is_beside].tolist())
         commands = {name: Command(name, frame.time_s + COMMAND_S, hold_lane=True) for name in sorted(self._moved_over)}
+        for name in frame.ids[overtakers(members, group, self._rules)].tolist():
+            commands[name] = Command(name, frame.next_s, lane=1)
         for name in frame.ids[members["row"][members["moves_over"]]].tolist():
             commands[name] = Command(name, frame.next_s, lane=1, role="yielding")
             self._moved_over.add(name)

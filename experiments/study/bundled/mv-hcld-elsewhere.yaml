@@ -2,7 +2,7 @@
 scenario: rush-hour
 strategies: [noncooperative, mv-hcld]
 seeds: 20
-first_seed: 90001
+first_seed: 130001
 trajectories: false
 vary:
   scenario:

@@ -2,7 +2,7 @@
 scenario: rush-hour
 strategies: [noncooperative, ro-hcld, mv-hcld, pacing, pacing+mv-hcld]
 seeds: 20
-first_seed: 90001
+first_seed: 130001
 trajectories: false
 vary:
   traffic.cav_share: [0.5]

@@ -103,6 +103,19 @@ def test_a_calm_approach_is_made_only_where_it_costs_no_capacity():
     assert capped(1.6) > 5 and capped(1.0) == capped(1.6, calm_s=0) == 0
 
 
+def test_a_cav_that_is_held_back_overtakes_only_into_a_faster_lane():
+    def command(*others, **settings):
+        frame = make_frame(("cav", 0, -100, 30, True), ("slow", 0, -30, 24, False), *others)
+        frame.free_speed_mps[0] = 33
+        (own,) = strategy(**settings).step(frame).commands
+        return own
+
+    assert (command().lane, command().cap_mps, command().role) == (1, None, "")
+    slow_ahead, beside = ("other", 1, 45, 27, False), ("other", 1, -100, 30, False)
+    for own in (command(slow_ahead), command(beside), command(move_over=False)):
+        assert own.lane is None and own.cap_mps == pytest.approx(29)
+
+
 def traffic():
     def lane(number, first_m, most):
         vehicle = st.tuples(st.floats(8, 150), st.floats(0, 35), st.booleans())
