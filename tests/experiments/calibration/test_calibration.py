@@ -9,6 +9,7 @@ import pytest
 
 from experiments import DetectorSource, Network, Selection, Study, calibrate, load_settings, read_detectors, run_study
 from experiments.calibration.demand import _balanced, own_weight
+from experiments.calibration.page import _cautions
 from experiments.calibration.plan import make_plan
 from experiments.calibration.road import ModelRamp
 from experiments.calibration.simulated import SimulatedDay
@@ -144,3 +145,15 @@ def test_a_model_that_matches_every_detector_is_unfit_if_its_ramps_starve():
 
     assert verdict(5).startswith("The model is fit for use")
     assert "NOT fit" in verdict(1140) and "ramp: 1140 s" in verdict(1140) and "no detector would see" in verdict(1140)
+
+
+@pytest.mark.parametrize(("count_vph", "cautions"), [(900, 0), (1500, 1)])
+def test_the_report_names_an_on_ramp_whose_count_the_mainline_has_no_room_for(count_vph, cautions):
+    data = made_up_road(days=3, stations=9)
+    data.stations.loc["717008", ["position_m", "lanes", "kind"]] = 12_250, 1, "on"
+    data.flow_vph[:, :, 8] = count_vph + np.resize([-60, 0, 60], (3, 24))
+    plan = make_plan(data, Selection(), None, None)
+    assert [ramp.station for ramp in plan.road.ramps] == ["717008"]
+    days = {day: SimulatedDay(plan.mainline.on([day]), 0.0, {}, 0) for day in plan.data.days}
+    said = [line for line in _cautions(Validation(plan, days)) if line.startswith("The on-ramp")]
+    assert len(said) == cautions and all("counts 1,500 veh/h" in line for line in said)
