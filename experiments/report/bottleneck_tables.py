@@ -68,7 +68,7 @@ def bottleneck_sentence(results: Results, cell: int, row: Any) -> str:
         text += f" Its queue reaches {row.max_queue_m:,.0f} m."
     if row.winnable_veh_h >= LITTLE_SHARE * row.delay_veh_h:
         won = amount_text(row.winnable_veh_h, row.winnable_low, row.winnable_high)
-        text += f" Keeping up its highest flow would win {won} of those hours."
+        text += f" Keeping up its highest flow could win up to {won} of those hours."
     return f"{text} {lever(row, results.scenario(cell)['sites'])}"
 
 
